@@ -83,7 +83,7 @@ function confine({ home, checkout, tree, git }: Confinement, { stateDir, writabl
     ...BASE,
     ...mounts('--ro-bind', [checkout, ...(git ? [...usersWorktrees(git.commonDir, home), git.commonDir] : gitFoldersAbove(checkout))]),
     ...(git ? gitMounts(git) : []),
-    ...mounts('--bind', writable.map((path) => resolve(checkout, path.replace(/^~(?=\/|$)/, homedir())))),
+    ...mounts('--bind', writable.map((path) => resolve(checkout, expandHome(path)))),
     ...hidden.flatMap((path) => ['--tmpfs', path]),
     ...mounts('--ro-bind', [bundlePath('.')]),
     ...mounts('--bind', stateDir ? [tree, stateDir] : [tree]),

@@ -1,0 +1,4 @@
+import { main } from './lib/main';
+import { packageExtension } from './lib/vsix';
+
+main(packageExtension);

@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { relative, resolve } from 'node:path';
 import { DEFAULT_LIMITS, type AgentDefinition, type Config, type ConfigLayer, type ConfigValue } from '../protocol/projects';
+import { digest } from '../system/hash';
 import type { Settings } from './config-text';
 
 export interface Layer {
@@ -53,10 +54,6 @@ export function valuesOf(layers: Layer[]): ConfigValue[] {
   return [...values.values()];
 }
 
-function sortedRecord<T>(values: Map<string, T>): Record<string, T> {
-  return Object.fromEntries([...values].sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 /** `layers` is weakest first. `included` holds the patterns of `.worktreeinclude`. */
 export function merge(layers: Layer[], included: string[]): Config {
   const config: Config = { threads: DEFAULTS.threads, verify: DEFAULTS.verify, defaultAgent: '', agents: {}, prompts: {}, limits: DEFAULTS.limits };
@@ -76,5 +73,12 @@ export function merge(layers: Layer[], included: string[]): Config {
     }
   }
   const threads = { ...config.threads, copy: [...config.threads.copy, ...included] };
-  return { ...config, threads, agents: sortedRecord(agents), prompts: sortedRecord(prompts) };
+  return { ...config, threads, agents: Object.fromEntries(agents), prompts: Object.fromEntries(prompts) };
+}
+
+/** The order of keys in a file makes no difference to it. */
+export function hashOf(config: Config): string {
+  const sorted = (_key: string, value: unknown): unknown =>
+    value instanceof Array || typeof value !== 'object' ? value : Object.fromEntries(Object.entries(value ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return digest(JSON.stringify(config, sorted));
 }

@@ -12,7 +12,7 @@ import {
 } from './config-files';
 import { parsePatterns, parseSettings, type Settings } from './config-text';
 import { declarations } from './declares';
-import { DEFAULT_LAYER, forProject, merge, valuesOf, type Layer } from './layers';
+import { DEFAULT_LAYER, forProject, hashOf, merge, valuesOf, type Layer } from './layers';
 import { propose } from './proposal';
 import { editChecked, refuseToReplaceUnapproved } from './save';
 
@@ -58,7 +58,7 @@ export class Projects {
     const { layers, included } = this.inForce(project, strictly);
     const config = merge(layers, included);
     const sources = [...layers.flatMap(({ file }) => file ?? []), ...(included.length > 0 ? [join(project, INCLUDE_FILE)] : [])];
-    const resolved = { config, hash: digest(JSON.stringify(config)), sources, stamp };
+    const resolved = { config, hash: hashOf(config), sources, stamp };
     this.resolved.set(project, resolved);
     return resolved;
   }

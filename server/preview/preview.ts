@@ -1,15 +1,14 @@
-import { lookup } from 'mrmime';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createReadStream, type Stats } from 'node:fs';
-import { readFile, realpath, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join, relative, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { OffshootError } from '../protocol/errors';
-import { hasCode, isAbsent, isInside } from '../system/files';
-import { rebasePage, rebaseStyle } from './root-relative';
+import { embedding, rebasing } from './addresses';
+import { rewritePage, rewriteStyle } from './rewrite';
+import { locate } from './visible-files';
 
 const HEADERS = {
   // Without allow-same-origin the page has no origin, so it shares nothing with an editor whose proxy serves it.
@@ -28,25 +27,11 @@ const HEADERS = {
   'X-Content-Type-Options': 'nosniff',
 };
 
-const REBASERS: Record<string, typeof rebasePage> = { 'text/html': rebasePage, 'text/css': rebaseStyle };
-const MAX_REBASED_BYTES = 16 * 2 ** 20;
+const MAX_REWRITTEN_BYTES = 16 * 2 ** 20;
 
-function isHidden(name: string): boolean {
-  return name.startsWith('.') || name.includes('\0');
-}
-
-/** Undefined for anything that a page may not see: a dotfile, a special file, or a path that leaves the tree. Links are resolved. */
-async function locate(root: string, path: string): Promise<{ file: string; stats: Stats } | undefined> {
-  if (path.split(/[/\\]/).some(isHidden)) return undefined;
-  try {
-    const [realRoot, file] = await Promise.all([realpath(root), realpath(join(root, path))]);
-    if (!isInside(realRoot, file) || relative(realRoot, file).split(sep).some(isHidden)) return undefined;
-    const stats = await stat(file);
-    return stats.isFile() || stats.isDirectory() ? { file, stats } : undefined;
-  } catch (error) {
-    if (isAbsent(error) || hasCode(error, 'ELOOP', 'ENAMETOOLONG')) return undefined;
-    throw error;
-  }
+function isProxied({ headers, socket }: IncomingMessage): boolean {
+  const forwarded = Object.keys(headers).some((name) => /^(x-)?forwarded/.test(name));
+  return forwarded || !['127.0.0.1', 'localhost'].some((host) => headers.host === `${host}:${socket.localPort}`);
 }
 
 function refuse(response: ServerResponse, status: number, message: string): void {
@@ -60,11 +45,13 @@ async function serve(root: string, steps: string[], response: ServerResponse): P
   if (!found) return refuse(response, 404, 'Preview has no such file. It serves only files in the tree, and no dotfiles.');
   if (found.stats.isDirectory()) return void response.writeHead(302, { Location: `./${last}/` }).end();
 
-  const type = lookup(path) ?? 'application/octet-stream';
-  response.setHeader('Content-Type', type.startsWith('text/') ? `${type}; charset=utf-8` : type);
-  const rebase = REBASERS[type];
-  if (!rebase || found.stats.size > MAX_REBASED_BYTES) return pipeline(createReadStream(found.file), response);
-  response.end(rebase(await readFile(found.file, 'latin1'), '../'.repeat(steps.length - 1) || './'), 'latin1');
+  response.setHeader('Content-Type', found.contentType);
+  const isPage = found.contentType.startsWith('text/html');
+  const rewrite = isPage ? rewritePage : found.contentType.startsWith('text/css') ? rewriteStyle : undefined;
+  if (!rewrite || found.stats.size > MAX_REWRITTEN_BYTES) return pipeline(createReadStream(found.file), response);
+  const rebased = rebasing('../'.repeat(steps.length - 1) || './');
+  const addresses = isPage && isProxied(response.req) ? embedding(root, steps.join('/'), rebased) : rebased;
+  response.end(await rewrite(await readFile(found.file, 'latin1'), addresses), 'latin1');
 }
 
 /** Serves threads' pages on loopback, each tree below a secret path. The server starts with the first preview. */

@@ -1,12 +1,15 @@
 import { readdirSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
 
-/** Folders that package managers and tools fill, and can fill again. */
-export const DEPENDENCY_FOLDERS: ReadonlySet<string> = new Set([
-  'node_modules', 'bower_components', 'jspm_packages', '.pnpm-store', '.yarn', 'vendor', 'Pods', 'target', '.gradle', '.dart_tool', '.terraform',
-  '.venv', 'venv', '__pycache__', '.tox', '.nox', '.mypy_cache', '.pytest_cache', '.ruff_cache',
-  '.cache', '.next', '.nuxt', '.svelte-kit', '.turbo', '.parcel-cache',
-]);
+/** Folders that a tool fills and can fill again. */
+export const CACHE_FOLDERS = [
+  'node_modules', 'bower_components', '.pnpm-store', '.npm', '.next', '.nuxt', '.svelte-kit', '.angular', '.turbo', '.vite', '.parcel-cache',
+  '.cache', '.nyc_output', '.venv', 'venv', '__pycache__', '.tox', '.nox', '.mypy_cache', '.pytest_cache', '.ruff_cache', '.gradle',
+  '.dart_tool', '.terraform', '.stack-work', '.zig-cache',
+];
+
+/** Not worth searching. Unlike caches, the further ones may hold somebody's work. */
+export const DEPENDENCY_FOLDERS: ReadonlySet<string> = new Set([...CACHE_FOLDERS, '.yarn', 'vendor', 'Pods', 'target']);
 
 const GLANCE_FOLDERS = 200;
 

@@ -1,0 +1,86 @@
+import { Fragment, type VNode } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { ThreadDetail } from '../../server/protocol/threads';
+import { Checks, Setup } from '../parts/commands';
+import { IconButton, Link } from '../parts/controls';
+import { Empty } from '../parts/layout';
+import { isRunning } from '../parts/status';
+import { count } from '../text/format';
+import { Notices, SandboxNote } from './notices';
+import { Turn } from './turn';
+import { useScrolling } from './use-scrolling';
+
+/** A long thread opens on its last prompts, and draws earlier ones as they are scrolled to. */
+const PROMPTS_AT_ONCE = 12;
+
+function Earlier({ hidden, reveal }: { hidden: number; reveal(prompts: number): void }): VNode {
+  const marker = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const root = marker.current?.closest('.transcript');
+    const sight = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reveal(PROMPTS_AT_ONCE), { root, rootMargin: '400px' });
+    if (marker.current) sight.observe(marker.current);
+    return () => sight.disconnect();
+  }, [hidden]);
+  return <div class="earlier" ref={marker}><Link onPress={() => reveal(hidden)}>Show {count(hidden, 'earlier prompt')}</Link></div>;
+}
+
+function Welcome({ thread: { tree } }: { thread: ThreadDetail }): VNode {
+  return (
+    <Empty icon="git-branch" title="What should this thread do?">
+      {tree.kind === 'off'
+        ? 'Trees are off, so edits land in your checkout as they are approved. Every prompt has a snapshot to go back to.'
+        : 'It works in a tree of its own. Your checkout stays as it is until you review the changes and land them.'}
+      <span class="hints">
+        <span><kbd>@</kbd> a file</span>
+        <span><kbd>/</kbd> a command</span>
+        <span><kbd>!</kbd> the shell</span>
+      </span>
+    </Empty>
+  );
+}
+
+export function Transcript({ thread }: { thread: ThreadDetail }): VNode {
+  const { id, prompts, setup, verify, state } = thread;
+  const [hidden, setHidden] = useState(Math.max(0, prompts.length - PROMPTS_AT_ONCE));
+  const { scroller, following, onScroll, follow, holdPlace } = useScrolling();
+  useLayoutEffect(follow, [prompts.length]);
+
+  function reveal(more: number): void {
+    holdPlace();
+    setHidden(Math.max(0, hidden - more));
+  }
+
+  // A setup that needs attention goes where the user is looking.
+  const setupCard = setup && (setup.commands.length + setup.copied.length > 0 || setup.status !== 'passed') && <Setup thread={id} setup={setup} />;
+  const setupAtEnd = setup?.status !== 'passed';
+  return (
+    <div class="transcript-frame">
+      <div class="transcript" ref={scroller} onScroll={onScroll} role="region" aria-label="Conversation" tabIndex={0}>
+        <div class="column">
+          {hidden > 0 ? (
+            <Earlier hidden={hidden} reveal={reveal} />
+          ) : (
+            <>
+              {prompts.length === 0 && <Welcome thread={thread} />}
+              <SandboxNote thread={thread} />
+              {!setupAtEnd && setupCard}
+              <Notices thread={thread} after={0} />
+            </>
+          )}
+          {prompts.slice(hidden).map((prompt) => {
+            const last = prompt.number === prompts.length;
+            return (
+              <Fragment key={prompt.number}>
+                <Turn prompt={prompt} last={last} live={last && isRunning(state)} />
+                <Notices thread={thread} after={prompt.number} />
+              </Fragment>
+            );
+          })}
+          {setupAtEnd && setupCard}
+          {verify && <Checks thread={id} verify={verify} />}
+        </div>
+      </div>
+      {!following && <div class="to-end"><IconButton icon="arrow-down" label="Scroll to the End" onPress={follow} /></div>}
+    </div>
+  );
+}

@@ -5,6 +5,7 @@ import type { ThreadSummary } from '../../server/protocol/threads';
 import { showError } from '../ui/errors';
 import { pickThread } from '../ui/pick-thread';
 import type { Focus } from './focus';
+import type { WorkspaceProjects } from './projects';
 import type { ThreadList } from './threads';
 
 type ThreadCommand = { [N in CommandName]: Commands[N] extends { thread: string } ? N : never }[CommandName];
@@ -15,6 +16,11 @@ export interface ThreadCommandOptions {
   only?: { where(thread: ThreadSummary): boolean; otherwise: string };
 }
 
+/** What a click on a row or a status item runs. */
+export function menuCommand<N extends CommandName>(name: N, argument: Commands[N]): vscode.Command {
+  return { title: 'Open', command: `offshoot.${name}`, arguments: [argument] };
+}
+
 /** Registers and runs the `offshoot.*` commands. A handler may throw: the error is shown, with its remedy. */
 export class CommandRegistry {
   private readonly subjects = new WeakMap<object, object>();
@@ -22,6 +28,7 @@ export class CommandRegistry {
 
   constructor(
     private readonly subscriptions: vscode.Disposable[],
+    private readonly projects: WorkspaceProjects,
     private readonly threads: ThreadList,
     private readonly focus: Focus,
     private readonly log: vscode.LogOutputChannel,
@@ -88,11 +95,11 @@ export class CommandRegistry {
   }
 
   private async chooseThread({ only }: ThreadCommandOptions): Promise<ThreadSummary | undefined> {
-    await this.threads.load();
+    await Promise.all([this.projects.load(), this.threads.load()]);
     const suits = (thread: ThreadSummary): boolean => only?.where(thread) ?? true;
     const focused = this.focus.thread;
     if (focused && suits(focused)) return focused;
-    const candidates = this.threads.all.filter(suits);
+    const candidates = this.threads.all.filter((thread) => this.projects.holds(thread) && suits(thread));
     if (candidates.length === 0) throw new OffshootError('NOTHING_TO_DO', only?.otherwise ?? 'There is no thread yet. Start one with Offshoot: New Thread.');
     return pickThread(candidates);
   }

@@ -1,7 +1,9 @@
 import type * as vscode from 'vscode';
 import type { Backend } from '../../server/protocol/connection';
+import type { Changesets } from './changesets';
 import type { CommandRegistry } from './commands';
 import type { Focus } from './focus';
+import type { WorkspaceProjects } from './projects';
 import type { ThreadList } from './threads';
 
 /** It connects on the first call, and again after the backend restarts. Listeners stay through a reconnection. */
@@ -15,7 +17,9 @@ export interface Services {
   context: vscode.ExtensionContext;
   log: vscode.LogOutputChannel;
   backend: LiveBackend;
+  projects: WorkspaceProjects;
   threads: ThreadList;
+  changesets: Changesets;
   focus: Focus;
   commands: CommandRegistry;
 }

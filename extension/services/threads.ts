@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
 import type { ThreadSummary } from '../../server/protocol/threads';
+import { pathInside } from '../ui/editors';
+import { hasOwnTree } from '../ui/thread-state';
 import type { LiveBackend } from './services';
 
 export interface ThreadChange {
@@ -31,10 +33,7 @@ export class ThreadList {
       this.remove(thread);
       this.changed.fire();
     });
-    backend.onDidConnect(() => {
-      this.loading = undefined;
-      this.load().catch((error: Error) => log.error(error));
-    });
+    backend.onDidConnect(() => this.reload().catch((error: Error) => log.error(error)));
   }
 
   /** Newest first. */
@@ -44,6 +43,15 @@ export class ThreadList {
 
   get(id: string): ThreadSummary | undefined {
     return this.byId.get(id);
+  }
+
+  /** The thread whose own tree holds the file, and the file's path in that. */
+  locate(uri: vscode.Uri): { thread: ThreadSummary; path: string } | undefined {
+    for (const thread of this.byId.values()) {
+      const path = uri.scheme === 'file' && hasOwnTree(thread) ? pathInside(thread.tree.path, uri) : undefined;
+      if (path !== undefined) return { thread, path };
+    }
+    return undefined;
   }
 
   /** As `get`, but it asks the backend about a thread that is not listed yet. */
@@ -58,6 +66,11 @@ export class ThreadList {
       throw error;
     });
     return this.loading;
+  }
+
+  reload(): Promise<void> {
+    this.loading = undefined;
+    return this.load();
   }
 
   private async fetch(): Promise<void> {

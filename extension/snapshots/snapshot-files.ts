@@ -1,0 +1,56 @@
+import { LRUCache } from 'lru-cache';
+import * as vscode from 'vscode';
+import type { Services } from '../services/services';
+import { fileIn } from '../ui/editors';
+
+export const SNAPSHOT_SCHEME = 'offshoot-snapshot';
+
+export interface SnapshotFile {
+  project: string;
+  /** Null for an empty file, as the base of one that both sides created. */
+  snapshot: string | null;
+  path: string;
+  /** Set on the base side of a thread's changeset, which takes comments. */
+  baseOf?: string;
+}
+
+/** The diff editor takes two sides with different paths for a rename, so `shownIn` is the folder of the other side. */
+export function snapshotUri(file: SnapshotFile, shownIn = '/'): vscode.Uri {
+  return fileIn(shownIn, file.path).with({ scheme: SNAPSHOT_SCHEME, query: JSON.stringify(file) });
+}
+
+export function snapshotFileOf(uri: vscode.Uri): SnapshotFile {
+  return JSON.parse(uri.query) as SnapshotFile;
+}
+
+/** A file system rather than a text provider, so that VS Code itself decodes the bytes and shows images. */
+export function registerSnapshotFiles({ context, backend }: Services): void {
+  const contents = new LRUCache<string, Uint8Array, vscode.Uri>({
+    maxSize: 32 * 2 ** 20,
+    sizeCalculation: (bytes) => bytes.length + 1024,
+    async fetchMethod(_key, _stale, { context: uri }) {
+      const { project, snapshot, path } = snapshotFileOf(uri);
+      if (snapshot === null) return new Uint8Array();
+      const file = await backend.call('snapshot/read', { project, snapshot, path });
+      if (!file) throw vscode.FileSystemError.FileNotFound(uri);
+      return Buffer.from(file.base64, 'base64');
+    },
+    ignoreFetchAbort: true,
+  });
+  const readFile = (uri: vscode.Uri): Promise<Uint8Array> => contents.forceFetch(uri.query, { context: uri });
+  const refuse = (uri: vscode.Uri): never => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+  const provider: vscode.FileSystemProvider = {
+    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+    watch: () => new vscode.Disposable(() => undefined),
+    stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),
+    readFile,
+    readDirectory: () => [],
+    createDirectory: refuse,
+    writeFile: refuse,
+    delete: refuse,
+    rename: refuse,
+  };
+  context.subscriptions.push(vscode.workspace.registerFileSystemProvider(SNAPSHOT_SCHEME, provider, { isReadonly: true, isCaseSensitive: true }));
+}

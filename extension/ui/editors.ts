@@ -1,0 +1,34 @@
+import { isAbsolute, relative, sep } from 'node:path';
+import * as vscode from 'vscode';
+import { OffshootError } from '../../server/protocol/errors';
+
+export function fileIn(folder: string, path: string): vscode.Uri {
+  return vscode.Uri.joinPath(vscode.Uri.file(folder), path);
+}
+
+/** The path from `folder` to `uri`, with `/`; undefined when it lies outside. */
+export function pathInside(folder: string, uri: vscode.Uri): string | undefined {
+  const route = relative(folder, uri.fsPath);
+  const steps = route.split(sep);
+  return steps[0] === '..' || isAbsolute(route) ? undefined : steps.join('/');
+}
+
+export async function ifFile(uri: vscode.Uri): Promise<vscode.Uri | undefined> {
+  const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
+  return stat && stat.type & vscode.FileType.File ? uri : undefined;
+}
+
+export function unsavedDocuments(): (vscode.TextDocument | vscode.NotebookDocument)[] {
+  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
+}
+
+export async function saveDocuments(chosen: (uri: vscode.Uri) => boolean): Promise<void> {
+  for (const document of unsavedDocuments().filter(({ uri }) => chosen(uri))) {
+    const saved = await document.save();
+    if (!saved && document.isDirty) throw new OffshootError('UNSAVED_CHANGES', `${document.uri.fsPath} could not be saved. Save or revert it, then try again.`);
+  }
+}
+
+export function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+}

@@ -8,6 +8,9 @@ import { Processes } from '../system/processes';
 import type { AgentContext, ConversationMark, ModelAccess, RunHost, RunOutcome, RunRequest, Workplace } from './agent';
 import { agentIds, findAgent, namedPrompt, requireReady, type KnownAgent } from './catalog';
 import { Commands, type CommandOptions } from './commands';
+import { Conversations } from './conversations';
+import { bookmarkOf } from './marks';
+import { copyConversation } from './pi/conversation-file';
 import { providerKeys, PROVIDERS } from './providers';
 import { Sandbox } from './sandbox';
 import { serverModels } from './server-models';
@@ -30,10 +33,12 @@ export class Agents {
   private readonly sandbox = new Sandbox();
   private readonly processes: Processes;
   private readonly commands: Commands;
+  private readonly conversations: Conversations;
 
   constructor(home: Home) {
     this.processes = new Processes(join(home.run, 'processes'));
     this.commands = new Commands(this.processes, this.sandbox);
+    this.conversations = new Conversations(this.processes, this.sandbox);
   }
 
   kindOf(agent: string, config: Config): AgentListing['kind'] {
@@ -70,20 +75,25 @@ export class Agents {
   }
 
   /** Starts the agent ahead of need. Null for shell and terminal. */
-  async prepare(_context: AgentContext): Promise<AgentOffer | null> {
-    return null;
+  async prepare(context: AgentContext): Promise<AgentOffer | null> {
+    const agent = findAgent(context.choice.agent, context.config);
+    return agent.kind === 'pi' || agent.kind === 'acp' ? this.conversations.prepare(agent, context) : null;
   }
 
   /** An abort of `host.signal` always ends it. */
   async run(context: AgentContext, request: RunRequest, host: RunHost): Promise<RunOutcome> {
     const agent = findAgent(context.choice.agent, context.config);
     if (agent.kind === 'shell') return runShell(this.commands, context, request, host);
+    if (agent.kind !== 'terminal') return this.conversations.run(agent, context, request, host);
     throw new OffshootError('BAD_REQUEST', `${agent.name} runs in a terminal and takes its prompts there. Open it in VS Code, or choose another agent.`);
   }
 
   /** Copies what a fork needs to outlive its parent. When it is not `native`, the fork is seeded with the transcript. */
-  async fork(_mark: ConversationMark, _fromStateDir: string, _toStateDir: string): Promise<{ native: boolean }> {
-    return { native: false };
+  async fork(mark: ConversationMark, fromStateDir: string, toStateDir: string): Promise<{ native: boolean }> {
+    const { sessionId, cursor } = bookmarkOf(mark);
+    if (cursor === undefined) return { native: false };
+    // Other agents keep their conversations in folders of their own.
+    return { native: mark.agent !== 'pi' || (await copyConversation(sessionId, cursor, fromStateDir, toStateDir)) };
   }
 
   runCommand(workplace: Workplace, command: string, options: CommandOptions): Promise<CommandResult> {
@@ -98,6 +108,7 @@ export class Agents {
 
   /** Ends every process of the thread, and waits. */
   async stop(thread: string): Promise<void> {
+    await this.conversations.stop(thread);
     await this.processes.stop(thread);
   }
 
@@ -106,6 +117,7 @@ export class Agents {
   }
 
   async dispose(): Promise<void> {
+    await this.conversations.dispose();
     await this.processes.dispose();
   }
 }

@@ -1,5 +1,3 @@
-import type { PermissionMode } from '../protocol/agents';
-
 /** What Offshoot knows about an agent that speaks ACP. */
 export interface Preset {
   name: string;
@@ -10,8 +8,9 @@ export interface Preset {
   login: string;
   /** Some agents advertise a fork that stays in the parent's folder, so this is set only where it was seen to work. */
   forks?: boolean;
-  /** The agent's own mode for each of ours. Offshoot still answers its questions by the mode's rules. */
-  modes: Record<PermissionMode, string>;
+  /** Its own mode in which it asks before it acts, where that is not `default`. Offshoot answers by the thread's mode. */
+  askingMode?: string;
+  env?: Record<string, string>;
 }
 
 export const PRESETS: Record<string, Preset> = {
@@ -22,7 +21,6 @@ export const PRESETS: Record<string, Preset> = {
     package: '@agentclientprotocol/claude-agent-acp',
     login: 'Run "claude" in a terminal and log in, or set ANTHROPIC_API_KEY',
     forks: true,
-    modes: { ask: 'default', edits: 'default', all: 'default', plan: 'plan' },
   },
   codex: {
     name: 'Codex',
@@ -31,7 +29,7 @@ export const PRESETS: Record<string, Preset> = {
     package: '@agentclientprotocol/codex-acp',
     login: 'Run "codex login" in a terminal, or set OPENAI_API_KEY',
     forks: true,
-    modes: { ask: 'read-only', edits: 'read-only', all: 'read-only', plan: 'read-only' },
+    askingMode: 'read-only',
   },
   gemini: {
     name: 'Gemini',
@@ -39,7 +37,6 @@ export const PRESETS: Record<string, Preset> = {
     args: ['--acp'],
     package: '@google/gemini-cli',
     login: 'Run "gemini" in a terminal and log in, or set GEMINI_API_KEY',
-    modes: { ask: 'default', edits: 'default', all: 'default', plan: 'plan' },
   },
   opencode: {
     name: 'opencode',
@@ -47,7 +44,8 @@ export const PRESETS: Record<string, Preset> = {
     args: ['acp'],
     package: 'opencode-ai',
     login: 'Run "opencode auth login" in a terminal',
-    modes: { ask: 'build', edits: 'build', all: 'build', plan: 'plan' },
+    askingMode: 'build',
+    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: 'ask', bash: 'ask' }) },
   },
   qwen: {
     name: 'Qwen',
@@ -55,6 +53,5 @@ export const PRESETS: Record<string, Preset> = {
     args: ['--acp'],
     package: '@qwen-code/qwen-code',
     login: 'Run "qwen" in a terminal and log in',
-    modes: { ask: 'default', edits: 'default', all: 'default', plan: 'plan' },
   },
 };

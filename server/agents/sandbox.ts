@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -15,6 +15,8 @@ import { expandHome } from './catalog';
 export interface Allowance {
   stateDir?: string;
   writable?: string[];
+  /** Not even the tree. */
+  readOnly?: boolean;
 }
 
 type Probe = { bwrap: string } | { obstacle: string };
@@ -76,7 +78,7 @@ function gitMounts({ commonDir, treeGitDir }: NonNullable<Confinement['git']>): 
   ];
 }
 
-function confine({ home, checkout, tree, git }: Confinement, { stateDir, writable = [] }: Allowance): string[] {
+function confine({ home, checkout, tree, git }: Confinement, { stateDir, writable = [], readOnly }: Allowance): string[] {
   const sockets = ifPresent(() => realpathSync.native(join(tmpdir(), `offshoot-${process.getuid?.()}`)));
   const hidden = sockets ? [home, sockets] : [home];
   return [
@@ -86,8 +88,9 @@ function confine({ home, checkout, tree, git }: Confinement, { stateDir, writabl
     ...mounts('--bind', writable.map((path) => resolve(checkout, expandHome(path)))),
     ...hidden.flatMap((path) => ['--tmpfs', path]),
     ...mounts('--ro-bind', [bundlePath('.')]),
-    ...mounts('--bind', stateDir ? [tree, stateDir] : [tree]),
-    ...(git && existsSync(join(tree, '.git')) ? mounts('--ro-bind', [join(tree, '.git')]) : []),
+    ...mounts('--bind', stateDir ? [stateDir] : []),
+    ...mounts(readOnly ? '--ro-bind' : '--bind', [tree]),
+    ...(git ? mounts('--ro-bind', [join(tree, '.git')]) : []),
     ...hidden.flatMap((path) => ['--remount-ro', path]),
   ];
 }

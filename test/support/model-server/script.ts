@@ -24,6 +24,7 @@ const TOOL_VERBS = ['read', 'write', 'edit', 'bash', 'verify', 'tool'];
 /** What agents call their tools, and the arguments of those. */
 const WRITE_TOOLS = ['write', 'Write', 'write_file'];
 const SHELL_TOOLS = ['bash', 'Bash', 'run_shell_command', 'exec_command', 'shell_command'];
+const FILLERS: Record<string, unknown> = { string: 'scripted', boolean: false, number: 60 };
 const PATH_KEYS = ['path', 'file_path', 'filePath'];
 
 const ownWords = (text: string) => text.replace(/<(transcript|system-reminder)>[^]*?<\/\1>/g, '').trim();
@@ -51,7 +52,7 @@ function toolCall(verb: string, argument: string, tools: Heard['tools']): { name
     return { name, input: { [PATH_KEYS.find((key) => schema.properties?.[key]) ?? 'path']: path, content: first } };
   }
   const { name, schema } = offered(SHELL_TOOLS, 'bash');
-  const required = Object.fromEntries((schema.required ?? []).map((key: string) => [key, schema.properties[key].type === 'boolean' ? false : 'scripted']));
+  const required = Object.fromEntries((schema.required ?? []).map((key: string) => [key, FILLERS[schema.properties[key].type] ?? null]));
   return { name, input: { ...required, [schema.properties?.cmd ? 'cmd' : 'command']: argument } };
 }
 

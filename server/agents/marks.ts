@@ -1,0 +1,13 @@
+import type { ConversationMark } from './agent';
+
+/** The `state` of an ACP agent's mark. */
+export interface Bookmark {
+  sessionId: string;
+  cwd: string;
+  /** Where to fork. Absent when the agent cannot fork, and while a run is under way. */
+  cursor?: string;
+}
+
+export function bookmarkOf(mark: ConversationMark): Bookmark {
+  return mark.state as Bookmark;
+}

@@ -55,7 +55,9 @@ export function backendOver(channel: Channel, chat?: ChatRelay): Backend {
       const progressToken = ++calls;
       reporters.set(progressToken, onProgress);
       try {
-        return await withToken(signal, (token) => channel.sendRequest<Result<M>>(method, onProgress ? { ...params, progressToken } : params, token));
+        return await withToken(signal, (token) =>
+          channel.sendRequest<Result<M>>(method, onProgress ? { ...params, progressToken } : params, token),
+        );
       } catch (error) {
         throw refusalOf(error) ?? new OffshootError('BACKEND_UNAVAILABLE', LOST);
       } finally {

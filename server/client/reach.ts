@@ -35,7 +35,11 @@ async function greet(target: Target, stop?: true): Promise<(Reached & { ready: b
   const ready = greeting?.state === 'ready';
   if (!ready) socket.destroy();
   if (greeting?.state === 'refused') throw OffshootError.from(greeting.error);
-  if (silent) throw new OffshootError('BACKEND_UNAVAILABLE', `Offshoot's backend does not answer. See ${logFile(home)}, or end process ${owner.pid}.`);
+  if (silent)
+    throw new OffshootError(
+      'BACKEND_UNAVAILABLE',
+      `Offshoot's backend does not answer. See ${logFile(home)}, or end process ${owner.pid}.`,
+    );
   return { socket, pid: owner.pid, ready };
 }
 

@@ -12,7 +12,10 @@ function openHome(path: string): { home: string; log: number } {
     return { home, log: openSync(logFile(home), 'a', 0o600) };
   } catch (error) {
     const cause = (error as Error).message;
-    throw new OffshootError('BACKEND_UNAVAILABLE', `Offshoot cannot use ${path} as its home (${cause}). Set OFFSHOOT_HOME to a folder of your own.`);
+    throw new OffshootError(
+      'BACKEND_UNAVAILABLE',
+      `Offshoot cannot use ${path} as its home (${cause}). Set OFFSHOOT_HOME to a folder of your own.`,
+    );
   }
 }
 

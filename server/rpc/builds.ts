@@ -40,7 +40,9 @@ export function keepBuild(home: Home, source: string): string {
 export async function pruneBuilds(kept: string, build: Build): Promise<void> {
   const isSpent = (path: string): boolean => {
     const { version, builtAt } = KEPT_NAME.exec(basename(path))?.groups ?? {};
-    return version ? isNewer(build, { version, builtAt: Number(builtAt) }) : Date.now() - (statIfPresent(path)?.mtimeMs ?? 0) > ABANDONED_MS;
+    return version
+      ? isNewer(build, { version, builtAt: Number(builtAt) })
+      : Date.now() - (statIfPresent(path)?.mtimeMs ?? 0) > ABANDONED_MS;
   };
   const paths = (await readdir(dirname(kept))).map((name) => join(dirname(kept), name));
   await Promise.all(paths.filter(isSpent).map((path) => rm(path, { recursive: true, force: true })));

@@ -9,7 +9,10 @@ export function makePrivate(path: string): void {
   if (!process.getuid) return; // on Windows a user's profile is private already
   const stats = lstatSync(path);
   if (!stats.isDirectory() || stats.uid !== process.getuid() || stats.mode & STICKY) {
-    throw new OffshootError('BACKEND_UNAVAILABLE', `${path} is not a folder of your own, so Offshoot cannot keep it private. Set OFFSHOOT_HOME to one that is.`);
+    throw new OffshootError(
+      'BACKEND_UNAVAILABLE',
+      `${path} is not a folder of your own, so Offshoot cannot keep it private. Set OFFSHOOT_HOME to one that is.`,
+    );
   }
   if ((stats.mode & 0o777) !== 0o700) chmodSync(path, 0o700);
 }

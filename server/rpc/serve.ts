@@ -38,7 +38,9 @@ async function openService(home: Home, build: Build, claim: Claim): Promise<Serv
 }
 
 function otherProtocol(own: Build, client: Build): ErrorBody {
-  const remedy = isNewer(own, client) ? 'Update this client, or reload its window.' : 'Close its other clients and let its runs end, or run `offshoot stop`.';
+  const remedy = isNewer(own, client)
+    ? 'Update this client, or reload its window.'
+    : 'Close its other clients and let its runs end, or run `offshoot stop`.';
   return { code: 'BACKEND_UNAVAILABLE', message: `Offshoot ${own.version} is running, and ${client.version} cannot talk to it. ${remedy}` };
 }
 

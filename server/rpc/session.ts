@@ -27,7 +27,10 @@ function chatOver(connection: Connection): ChatRelay {
     try {
       await withToken(signal, (token) => connection.sendRequest(CHAT, { id, chat } satisfies ChatRequest, token));
     } catch (error) {
-      throw refusalOf(error) ?? new OffshootError('NO_MODEL', "The window that offered the editor's models has gone. Open one, or choose another model.");
+      throw (
+        refusalOf(error) ??
+        new OffshootError('NO_MODEL', "The window that offered the editor's models has gone. Open one, or choose another model.")
+      );
     } finally {
       listeners.delete(id);
     }
@@ -47,7 +50,10 @@ export function openSession(socket: Socket, { core, lifetime, handlers }: Servic
 
   async function answer(method: string, { progressToken, ...params }: Partial<Progress>, token: CancellationToken): Promise<unknown> {
     if (!Object.hasOwn(handlers, method)) {
-      throw new OffshootError('BAD_REQUEST', `The running backend has no method "${method}". If it is an older build, run \`offshoot stop\`.`);
+      throw new OffshootError(
+        'BAD_REQUEST',
+        `The running backend has no method "${method}". If it is an older build, run \`offshoot stop\`.`,
+      );
     }
     if (lifetime.stopping) throw new OffshootError('BACKEND_UNAVAILABLE', "Offshoot's backend is stopping. Try again in a moment.");
     const progress = (message: string): void => {

@@ -103,7 +103,8 @@ export class RunningBackend implements Backend {
   /** The listener stays through restarts. */
   on<T extends Topic>(topic: T, listener: (payload: Notifications[T]) => void) {
     let subscription: { dispose(): void } | undefined;
-    const subscribe = (connection: Connection) => void (this.subscriptions.has(subscribe) && (subscription = connection.on(topic, listener)));
+    const subscribe = (connection: Connection) =>
+      void (this.subscriptions.has(subscribe) && (subscription = connection.on(topic, listener)));
     this.subscriptions.add(subscribe);
     this.main?.then(subscribe, () => undefined);
     return { dispose: () => void (this.subscriptions.delete(subscribe), subscription?.dispose()) };
@@ -128,7 +129,8 @@ export class RunningBackend implements Backend {
     const child = spawn(process.execPath, [join(this.dist, 'cli.js'), ...args], { cwd, env: { ...this.env, ...env } });
     this.commands.add(child);
     const output = { stdout: '', stderr: '' };
-    for (const stream of ['stdout', 'stderr'] as const) child[stream].setEncoding('utf8').on('data', (text: string) => (output[stream] += text));
+    for (const stream of ['stdout', 'stderr'] as const)
+      child[stream].setEncoding('utf8').on('data', (text: string) => (output[stream] += text));
     child.stdin.on('error', () => undefined); // it may end without reading
     const done = new Promise<CliResult>((resolve) =>
       child.once('close', (status) => {

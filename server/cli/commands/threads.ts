@@ -1,0 +1,82 @@
+import { Option, type Command } from 'commander';
+import type { NewThread } from '../../protocol/requests';
+import type { Cli } from '../cli';
+import { examples, fileOption, notEmpty, promptOption, THREAD_ID } from '../options';
+import { comparisonView, forkPointView, threadDetailView, threadsView, threadView } from '../views/threads';
+
+interface NewOptions extends Pick<NewThread, 'title' | 'scope'> {
+  agent?: string;
+  tree?: boolean;
+  file?: string[];
+}
+
+export function addThreadCommands(program: Command, cli: Cli): void {
+  program
+    .command('new')
+    .description('make a thread, with a tree that starts as the checkout stands')
+    .option('--title <title>', 'its title (default: from its first prompt)')
+    .option('--agent <agent>', 'its agent')
+    .option('--tree', 'give it a tree, whatever `threads.tree` says')
+    .option('--no-tree', 'let it work in the checkout')
+    .addOption(new Option('--scope <scope>', 'in a sub-folder of a repository, what the tree holds').choices(['folder', 'repository']))
+    .addOption(fileOption('in a folder too large to copy, the files that the tree holds'))
+    .addHelpText('after', examples('new --title "Upgrade the parser"', 'new --agent shell --json'))
+    .action(async ({ title, scope, agent, tree, file }: NewOptions) => {
+      const project = await cli.project();
+      const files = await cli.rooted(file, async () => [project]);
+      await cli.report(
+        'thread/new',
+        { project, title, scope, files, choice: { agent }, tree: tree === undefined ? undefined : tree ? 'on' : 'off' },
+        threadView,
+      );
+    });
+
+  program
+    .command('list')
+    .description("list the project's threads")
+    .option('--all', 'those of every project')
+    .action(
+      async ({ all }: { all?: boolean }) =>
+        void (await cli.report('thread/list', { project: all ? undefined : await cli.project() }, threadsView)),
+    );
+
+  program
+    .command('show')
+    .description('show a thread with its prompts and snapshots')
+    .argument('<id>', THREAD_ID, notEmpty)
+    .action(async (thread: string) => cli.show(await cli.call('thread/get', { thread }), threadDetailView));
+
+  program
+    .command('rename')
+    .description("change a thread's title")
+    .argument('<id>', THREAD_ID, notEmpty)
+    .argument('<title>', 'the new title', notEmpty)
+    .action(async (thread: string, title: string) => cli.show(await cli.call('thread/update', { thread, title }), threadView));
+
+  program
+    .command('fork')
+    .description('make a thread with everything before a prompt, and hand that prompt back unsent')
+    .argument('<id>', THREAD_ID, notEmpty)
+    .addOption(promptOption('the prompt to fork at (default: the last)').conflicts('now'))
+    .option('--now', 'start from the whole conversation and the present files')
+    .option('--take-context', "take the checkout's context files, such as AGENTS.md, where they are newer")
+    .addHelpText('after', examples('fork 3f2a --prompt 2', 'fork 3f2a --now'))
+    .action(async (thread: string, options: { prompt?: number; now?: boolean; takeContext?: boolean }) => {
+      await cli.report('thread/fork', { thread, ...options }, threadView);
+    });
+
+  program
+    .command('manifest')
+    .description("show a thread's fork point: who it is, and the conditions that it ran under")
+    .argument('<id>', THREAD_ID, notEmpty)
+    .action(async (thread: string) => cli.show(await cli.call('thread/forkPoint', { thread }), forkPointView));
+
+  program
+    .command('compare')
+    .description('show threads side by side, with the diff between their trees')
+    .argument('<id>', THREAD_ID, notEmpty)
+    .argument('<others...>', 'the threads to compare it with')
+    .action(async (first: string, others: string[]) =>
+      cli.show(await cli.call('thread/compare', { threads: [first, ...others] }), comparisonView),
+    );
+}

@@ -35,7 +35,7 @@ export function readOwner(home: string): { file: string; owner?: Owner } | undef
     return { file, owner: JSON.parse(readFileSync(file, 'utf8')) as Owner };
   } catch (error) {
     if (file && error instanceof SyntaxError) return { file };
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    if (['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) return undefined;
     throw error;
   }
 }

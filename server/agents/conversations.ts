@@ -8,7 +8,7 @@ import type { Conversation } from './acp/conversation';
 import type { AgentContext, RunHost, RunOutcome, RunRequest } from './agent';
 import { locate, namedPrompt, requireReady, type KnownAgent } from './catalog';
 import { piLaunch, piSetup } from './pi/launch';
-import type { Sandbox } from './sandbox';
+import { openingsStamp, type Sandbox } from './sandbox';
 
 const IDLE_MS = 10 * 60_000;
 /** Each agent takes some 150 MB. */
@@ -100,7 +100,8 @@ export class Conversations {
     const launch = await this.sandbox.wrap(await this.launch(agent, context), workplace.confinement, allowance);
     const env = Object.entries(launch.env).filter(([name]) => !VOLATILE.test(name)).sort();
     const setup = agent.kind === 'pi' && piSetup(agent, context);
-    const signature = digest(JSON.stringify([agent, { ...launch, env }, setup, namedPrompt(choice, config)]));
+    const conditions = [agent, { ...launch, env }, allowance, openingsStamp(workplace.confinement), setup, namedPrompt(choice, config)];
+    const signature = digest(JSON.stringify(conditions));
     if (seat.signature === signature && seat.conversation?.continues(context.mark)) return seat.conversation;
 
     await seat.conversation?.close();

@@ -4,6 +4,8 @@ import type { ConversationMark } from './agent';
 export interface Bookmark {
   sessionId: string;
   cwd: string;
+  /** What the session has cost so far. */
+  cost: number;
   /** Where to fork. Absent when the agent cannot fork, and while a run is under way. */
   cursor?: string;
 }

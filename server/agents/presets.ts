@@ -1,3 +1,5 @@
+import type { PermissionMode } from '../protocol/agents';
+
 /** What Offshoot knows about an agent that speaks ACP. */
 export interface Preset {
   name: string;
@@ -8,8 +10,8 @@ export interface Preset {
   login: string;
   /** Some agents advertise a fork that stays in the parent's folder, so this is set only where it was seen to work. */
   forks?: boolean;
-  /** Its own mode in which it asks before it acts, where that is not `default`. Offshoot answers by the thread's mode. */
-  askingMode?: string;
+  /** Its own mode for each of ours, where `default` (in which it asks, and Offshoot answers) or `plan` will not do. */
+  modes?: Partial<Record<PermissionMode, string>>;
   env?: Record<string, string>;
 }
 
@@ -29,7 +31,7 @@ export const PRESETS: Record<string, Preset> = {
     package: '@agentclientprotocol/codex-acp',
     login: 'Run "codex login" in a terminal, or set OPENAI_API_KEY',
     forks: true,
-    askingMode: 'read-only',
+    modes: { ask: 'read-only', edits: 'workspace-write', all: 'workspace-write', plan: 'read-only' },
   },
   gemini: {
     name: 'Gemini',
@@ -44,7 +46,7 @@ export const PRESETS: Record<string, Preset> = {
     args: ['acp'],
     package: 'opencode-ai',
     login: 'Run "opencode auth login" in a terminal',
-    askingMode: 'build',
+    modes: { ask: 'build', edits: 'build', all: 'build' },
     env: { OPENCODE_PERMISSION: JSON.stringify({ edit: 'ask', bash: 'ask' }) },
   },
   qwen: {

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import which from 'which';
 import type { Isolation } from '../protocol/agents';
 import { bundlePath } from '../system/bundle';
-import { hasCode, ifPresent, isInside, readTextIfPresent } from '../system/files';
+import { hasCode, ifPresent, isInside, readTextIfPresent, statIfPresent } from '../system/files';
 import type { Launch } from '../system/processes';
 import type { Confinement } from './agent';
 import { expandHome } from './catalog';
@@ -93,6 +93,12 @@ function confine({ home, checkout, tree, git }: Confinement, { stateDir, writabl
     ...(git ? mounts('--ro-bind', [join(tree, '.git')]) : []),
     ...hidden.flatMap((path) => ['--remount-ro', path]),
   ];
+}
+
+/** Changes when git has pruned a branch folder (as `git gc` does), which takes that opening from a running sandbox. */
+export function openingsStamp(confinement: Confinement | undefined): string {
+  const commonDir = confinement?.git?.commonDir;
+  return commonDir ? BRANCH_FOLDERS.map((folder) => statIfPresent(join(commonDir, folder))).map((stats) => `${stats?.ino}@${stats?.birthtimeMs}`).join() : '';
 }
 
 /** Confines processes with bubblewrap, where it works. */

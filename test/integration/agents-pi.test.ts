@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { EditorChat } from '../../server/protocol/agents';
 import { agentBench, testModel } from '../support/agent-thread';
-import { contents, read, write } from '../support/folders';
+import { contents, git, read, write } from '../support/folders';
 
 async function piThread(files?: Record<string, string>) {
   const model = await testModel();
@@ -128,6 +128,15 @@ describe('pi', () => {
     await thread.run('The conversation file is gone');
     expect(thread.texts('remark')).toEqual(['pi could not resume its own conversation, so it starts a new one, seeded with the transcript.']);
     expect(model.last().text).toMatch(/<transcript>[^]*alpha/);
+  });
+
+  it('still commits in the sandbox after the user has packed the refs', async () => {
+    const { bench, thread } = await piThread();
+    await bench.agents.prepare(thread.context);
+    git(bench.checkout, 'pack-refs', '--all');
+    await thread.run(`[[bash git commit -q --allow-empty -m work]] [[bash echo x > ${bench.checkout}/a.txt]]`);
+    expect(git(thread.tree, 'log', '-1', '--format=%s')).toBe('work');
+    expect(thread.items[1]).toMatchObject({ status: 'failed', text: expect.stringContaining('Read-only file system') });
   });
 
   it("uses a provider's key without leaving it anywhere, and names a wrong one", async () => {

@@ -109,6 +109,7 @@ export class Conversation {
     }
     const opened = await openSession(this.link, this.agent, hello.agentCapabilities ?? {}, context);
     this.sessionId = opened.session.sessionId;
+    if (context.mark && bookmarkOf(context.mark).sessionId === this.sessionId) this.meter.resumeAt(bookmarkOf(context.mark).cost);
     this.options.opened(opened.session);
     return { hello, opened };
   }
@@ -135,7 +136,8 @@ export class Conversation {
     const transcript = !this.introduced && opened.blank ? context.transcript() : '';
     const briefs = this.introduced ? [] : [...opened.briefs, ...(transcript ? [seedBrief(transcript)] : [])];
     const mark = (cursor?: string): void => {
-      const made = { agent: this.agent.id, thread: context.workplace.thread, state: { sessionId, cwd: context.workplace.cwd, cursor } satisfies Bookmark };
+      const state: Bookmark = { sessionId, cwd: context.workplace.cwd, cost: this.meter.total, cursor };
+      const made = { agent: this.agent.id, thread: context.workplace.thread, state };
       this.key = sessionKey(made);
       this.introduced = true;
       host.marked(made);

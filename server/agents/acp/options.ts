@@ -43,14 +43,14 @@ export class SessionOptions {
   opened({ configOptions, modes }: Omit<NewSessionResponse, 'sessionId'>): void {
     this.config = configOptions ?? this.config;
     this.modes = modes;
-    this.defaults = { model: this.select('model')?.currentValue, mode: this.currentMode === 'plan' ? undefined : this.currentMode };
+    const mode = this.select('mode')?.currentValue ?? modes?.currentModeId;
+    this.defaults = { model: this.select('model')?.currentValue, mode: mode === 'plan' ? undefined : mode };
   }
 
   /** True when the update was one of its own. */
   take(update: SessionUpdate): boolean {
     if (update.sessionUpdate === 'config_option_update') this.config = update.configOptions;
     else if (update.sessionUpdate === 'available_commands_update') this.commands = update.availableCommands;
-    else if (update.sessionUpdate === 'current_mode_update') this.noteMode(update.currentModeId);
     else return false;
     return true;
   }
@@ -58,7 +58,7 @@ export class SessionOptions {
   async choose(link: Link, sessionId: string, choice: AgentChoice): Promise<void> {
     const set = async (category: Category, value: string): Promise<void> => {
       const select = this.select(category);
-      if (!select || select.currentValue === value) return;
+      if (!select || (select.currentValue === value && category !== 'mode')) return;
       const answer = await link.ask((agent) => agent.request('session/set_config_option', { sessionId, configId: select.id, value }));
       this.config = answer.configOptions;
     };
@@ -67,27 +67,17 @@ export class SessionOptions {
     if (choice.thinking && this.offer.thinkingLevels.some(({ id }) => id === choice.thinking)) await set('thought_level', choice.thinking);
 
     const modeId = this.nativeMode(choice);
-    if (!modeId || modeId === this.currentMode) return;
+    if (!modeId) return;
+    // Set every time: after an "always allow", some agents change their mode without saying so.
     if (this.select('mode')) await set('mode', modeId);
     else await link.ask((agent) => agent.request('session/set_mode', { sessionId, modeId }));
-    this.noteMode(modeId);
   }
 
   /** The agent's own mode that makes it ask, or plan. */
   nativeMode({ mode }: AgentChoice): string | undefined {
     const offered = [...choices(this.select('mode')), ...(this.modes?.availableModes ?? [])].map(({ id }) => id);
-    const wanted = [...(mode === 'plan' ? ['plan'] : []), this.agent.preset?.askingMode, 'default', this.defaults.mode];
+    const wanted = [this.agent.preset?.modes?.[mode], ...(mode === 'plan' ? ['plan'] : []), 'default', this.defaults.mode];
     return wanted.find((id) => id !== undefined && offered.includes(id));
-  }
-
-  private get currentMode(): string | undefined {
-    return this.select('mode')?.currentValue ?? this.modes?.currentModeId;
-  }
-
-  private noteMode(id: string): void {
-    const select = this.select('mode');
-    if (select) select.currentValue = id;
-    if (this.modes) this.modes.currentModeId = id;
   }
 
   private select(category: Category): Select | undefined {

@@ -51,7 +51,7 @@ function bounded(path: string, before: string | null, after: string): FileEdit {
 
 function outputOf({ content, rawOutput }: ToolCallUpdate): string {
   const shown = (content ?? []).flatMap((part) => (part.type === 'content' ? textOf(part.content) : [])).join('\n');
-  if (shown) return shown;
+  if (shown) return /^(`{3,})\w*\n([^]*)\n\1\s*$/.exec(shown)?.[2] ?? shown; // it is shown as plain text, so a fence round it would be too
   const raw = typeof rawOutput === 'object' && rawOutput ? Object.entries(rawOutput).find(([key]) => /output$/i.test(key))?.[1] : rawOutput;
   return typeof raw === 'string' ? raw : '';
 }

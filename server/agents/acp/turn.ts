@@ -11,6 +11,9 @@ import { commandOf, merged, pathsOf, textOf, toolItem } from './tool-calls';
 const LIMITS = { text: 4 * 2 ** 20, items: 10_000, output: 64 * 2 ** 20 };
 const TOOL_REFRESH_MS = 400;
 const SILENCE_MINUTES = 3;
+const GEMINI_MODE_NOTE = '[MODE_UPDATE] ';
+/** The narrowest yes comes first, since a window offers the first as the default. */
+const OPTION_ORDER = ['allow_once', 'allow_always', 'reject_once', 'reject_always'];
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
 interface Tool {
@@ -75,7 +78,9 @@ export class Turn {
     let optionId = ruling === 'allow' ? byKind('allow_once', 'allow_always') : undefined;
     if (ruling === 'deny') this.remark('info', `Refused, because plan mode is read-only: ${title}`);
     if (ruling === 'ask') {
-      const offered = options.map((option) => ({ id: option.optionId, name: clip(option.name, 200), allows: option.kind.startsWith('allow') }));
+      const offered = options
+        .toSorted((a, b) => OPTION_ORDER.indexOf(a.kind) - OPTION_ORDER.indexOf(b.kind))
+        .map((option) => ({ id: option.optionId, name: clip(option.name, 200), allows: option.kind.startsWith('allow') }));
       this.asking++;
       optionId = (await this.host.ask({ title, command: commandOf(call), edits, options: offered }).finally(() => this.asking--)) ?? undefined;
       this.expectSound();
@@ -98,7 +103,7 @@ export class Turn {
 
   private say(kind: TextItem['kind'], { content, messageId }: ContentChunk): void {
     const piece = textOf(content);
-    if (!piece || !this.spend('text', piece.length)) return;
+    if (!piece || piece.startsWith(GEMINI_MODE_NOTE) || !this.spend('text', piece.length)) return;
     this.events.answered();
     const key = `${kind} ${messageId ?? ''}`;
     if (this.message?.key === key) return this.stream.append(this.message.id, this.message.text.next(piece));

@@ -54,7 +54,6 @@ export class PiSession {
   private mode = 'default';
   private cancelled = false;
   private reply?: AssistantMessage;
-  private readonly costBefore: number;
 
   private constructor(
     readonly id: string,
@@ -63,9 +62,9 @@ export class PiSession {
     private readonly client: AgentContext,
     private readonly root: string,
   ) {
-    this.costBefore = pi.getSessionStats().cost;
     pi.subscribe((event) => this.take(event));
     this.announceCommands();
+    this.announceUsage();
   }
 
   static async open(setup: PiSetup, opening: Opening, client: AgentContext): Promise<PiSession> {
@@ -123,9 +122,8 @@ export class PiSession {
   async prompt(blocks: ContentBlock[]): Promise<PromptResponse> {
     const before = this.pi.getSessionStats().tokens;
     const reply = await this.converse(blocks);
-    const { tokens, cost, contextUsage } = this.pi.getSessionStats();
-    const spent = cost - this.costBefore;
-    this.send({ sessionUpdate: 'usage_update', used: contextUsage?.tokens ?? 0, size: contextUsage?.contextWindow ?? 0, cost: spent > 0 ? { amount: spent, currency: 'USD' } : null });
+    const { tokens } = this.pi.getSessionStats();
+    this.announceUsage();
     const cursorId = this.pi.sessionManager.getLeafId();
     if (cursorId) this.send({ sessionUpdate: 'cursor_update', cursorId, capabilities: { fork: {} }, anchor: { type: '_end' } });
     if (!this.cancelled && reply?.stopReason === 'error' && this.pi.model) throw this.models.failure(this.pi.model, reply.errorMessage ?? 'no reason');
@@ -164,6 +162,11 @@ export class PiSession {
     }
     const update = toUpdate(event);
     if (update) this.send(update);
+  }
+
+  private announceUsage(): void {
+    const { cost, contextUsage } = this.pi.getSessionStats();
+    this.send({ sessionUpdate: 'usage_update', used: contextUsage?.tokens ?? 0, size: contextUsage?.contextWindow ?? 0, cost: { amount: cost, currency: 'USD' } });
   }
 
   private announceCommands(): void {

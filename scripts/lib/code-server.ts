@@ -19,7 +19,7 @@ const QUIET_SETTINGS = {
   'npm.fetchOnlinePackageInfo': false,
 };
 
-const FLAGS = ['--disable-telemetry', '--disable-update-check', '--disable-proxy', '--disable-getting-started-override', '--disable-workspace-trust'];
+const FLAGS = ['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override', '--disable-workspace-trust'];
 
 export interface ServeOptions {
   /** Holds VS Code's settings and extensions. Keep its path short, since sockets live in it. */
@@ -50,7 +50,7 @@ export async function serveWorkbench({ profile, vsix, password, settings, env }:
   const args = [entry, '--config', config, '--user-data-dir', join(profile, 'data'), '--extensions-dir', join(profile, 'extensions')];
   // These would move the server off loopback, change its password, or hand the command to the VS Code around this terminal.
   const inherited = { CODE_SERVER_HOST: undefined, PORT: undefined, PASSWORD: undefined, HASHED_PASSWORD: undefined, VSCODE_IPC_HOOK_CLI: undefined };
-  const environment = { ...process.env, ...inherited, EXTENSIONS_GALLERY: '{}', VSCODE_PROXY_URI: 'http://127.0.0.1:{{port}}', ...env };
+  const environment = { ...process.env, ...inherited, EXTENSIONS_GALLERY: '{}', ...env };
   await promisify(execFile)(node, [...args, '--install-extension', vsix, '--force'], { env: environment });
 
   const server = spawn(node, [...args, '--bind-addr', '127.0.0.1:0', ...FLAGS], { env: environment, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });

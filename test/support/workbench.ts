@@ -11,7 +11,7 @@ import { DIST, ROOT } from './dist';
 
 export const PATIENCE_MS = 45_000;
 const BROWSER_FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
-const THEMES = { light: ['Default Light Modern', 'vs'], dark: ['Default Dark Modern', 'vs-dark'], contrast: ['Default High Contrast', 'hc-black'] };
+const THEMES = { light: ['Light Modern', 'vs'], dark: ['Dark Modern', 'vs-dark'], contrast: ['Default High Contrast', 'hc-black'] };
 
 export interface WorkbenchOptions {
   settings?: Record<string, unknown>;
@@ -181,11 +181,30 @@ export class Workbench {
     return this.page.locator('iframe.webview.ready:visible').nth(at).contentFrame().frameLocator('#active-frame');
   }
 
+  /** Sends a prompt from the visible thread tab, and waits until the thread has it. */
+  async prompt(text: string) {
+    const composer = this.webview().getByRole('textbox', { name: 'Prompt' });
+    await composer.fill(text);
+    await composer.press('Enter');
+    await this.webview().locator('article .request').getByText(text, { exact: true }).last().waitFor();
+  }
+
+  /** A line on the new side of a diff in view. */
+  diffLine(text: string) {
+    return this.page.locator('.monaco-diff-editor .editor.modified .view-line').filter({ hasText: text, visible: true }).first();
+  }
+
   async theme(name: keyof typeof THEMES) {
     const [theme, cssClass] = THEMES[name];
     const { settingsFile } = this.served;
     writeFileSync(settingsFile, JSON.stringify({ ...JSON.parse(readFileSync(settingsFile, 'utf8')), 'workbench.colorTheme': theme }));
     await this.page.locator(`.monaco-workbench.${cssClass}`).waitFor();
+  }
+
+  /** Before a picture: moves the pointer out of the way, and lets highlighting and scroll bars come to rest. */
+  async settle() {
+    await this.page.mouse.move(700, 10);
+    await this.page.waitForTimeout(2500);
   }
 
   /** Saves a picture of the window, by default under .cache/screenshots. */

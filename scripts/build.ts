@@ -1,6 +1,4 @@
 import { bundle } from './lib/bundle';
+import { main } from './lib/main';
 
-void bundle(process.argv.slice(2)).catch((error: unknown) => {
-  console.error(error instanceof Error ? error.message : error);
-  process.exit(1);
-});
+main(async () => void (await bundle(process.argv.slice(2))));

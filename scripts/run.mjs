@@ -1,6 +1,7 @@
 // Runs scripts/<name>.ts, installing the dependencies first in a fresh clone.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -10,5 +11,6 @@ if (!existsSync(`${root}node_modules/tsx`)) {
 }
 
 const [name] = process.argv.splice(2, 1);
-const { require } = await import('tsx/cjs/api');
-require(`./${name}.ts`, import.meta.url);
+const require = createRequire(import.meta.url);
+require('tsx/cjs');
+require(`./${name}.ts`);

@@ -45,6 +45,8 @@ export interface NewThread extends OfProject {
   scope?: 'folder' | 'repository';
   /** For a folder that is too large to copy: the files that the tree holds. */
   files?: string[];
+  /** The first prompt, if it is known: each `@path` in it counts as one of `files`. */
+  text?: string;
 }
 
 export interface Ask {
@@ -117,7 +119,10 @@ export interface Requests {
 
   /** Null for a copy. */
   'tree/status': Request<OfThread, TreeStatus | null>;
+  /** Runs setup again or, while it runs, waits for it. */
   'tree/setup': Request<OfThread, SetupReport>;
+  /** Answers once setup has ended; null when there is none. */
+  'tree/awaitSetup': Request<OfThread, SetupReport | null>;
   /** Reconnects the tree to git, or rebuilds it from its last snapshot. `project` is where a moved project is now. */
   'tree/repair': Request<OfThread & { project?: string }, ThreadSummary>;
   'tree/preview': Request<OfThread & { page?: string }, { url: string }>;

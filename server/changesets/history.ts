@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import type { Landing } from '../protocol/changesets';
+import { parseLine, readLines, type PendingLine } from '../system/jsonl';
+import type { Context } from '../threads/context';
+
+export interface LandingRecord extends Omit<Landing, 'project' | 'undone'> {
+  type: 'landed';
+  /** Those of the files that it removed, which no snapshot holds in full. */
+  permissions: [path: string, mode: number][];
+  /** The tree's HEAD then. */
+  treeCommit: string | null;
+}
+
+/** A line of `projects/<project>/history.jsonl`. */
+export type HistoryEntry = LandingRecord | { type: 'undone'; landing: string; at: string };
+
+export function historyFile({ home }: Context, project: string): string {
+  return join(home.project(project), 'history.jsonl');
+}
+
+export function historyLine(context: Context, project: string, entry: HistoryEntry): PendingLine {
+  return { file: historyFile(context, project), line: JSON.stringify(entry), written: () => context.clients.broadcast('project/changed', { project }) };
+}
+
+export function readHistoryEntries(context: Context, project: string): HistoryEntry[] {
+  const file = historyFile(context, project);
+  return readLines(file).map((line, index) => parseLine<HistoryEntry>(file, line, index));
+}
+
+/** Newest first. */
+export function readHistory(context: Context, project: string): (LandingRecord & { undone: boolean })[] {
+  const entries = readHistoryEntries(context, project);
+  const undone = new Set(entries.map((entry) => entry.type === 'undone' && entry.landing));
+  return entries.flatMap((entry) => (entry.type === 'landed' ? [{ ...entry, undone: undone.has(entry.id) }] : [])).reverse();
+}
+
+export function landingsOf(context: Context, project: string): Landing[] {
+  return readHistory(context, project).map(({ type: _type, permissions: _permissions, treeCommit: _commit, ...landing }) => ({ ...landing, project }));
+}

@@ -1,0 +1,105 @@
+import type { MergeConflict, UpdateResult } from '../protocol/changesets';
+import { isRefusal, OffshootError } from '../protocol/errors';
+import { briefly } from '../snapshots/describe';
+import { diff, withChanges, type Change } from '../snapshots/diff';
+import type { Effort } from '../snapshots/disk/pool';
+import { merge } from '../snapshots/merge';
+import { isUnknown } from '../snapshots/snapshot';
+import { log } from '../system/log';
+import { nameSome } from '../system/paths';
+import type { Base } from '../threads/log';
+import type { OpenThread } from '../threads/open';
+import { copyOuterIgnoreFiles } from '../trees/fill';
+import { follow } from '../trees/worktree';
+import { assertHasTree, stage, stagedIn } from './changeset';
+import { assertCheckoutReady, assertNotHeld, assertSameBranch, assertSaved, type Consent } from './guards';
+import { manifestsAmong } from './manifests';
+import { countFiles } from './select';
+
+function setupHint(open: OpenThread, changes: Change[]): string | undefined {
+  const manifests = open.config.threads.setup.length > 0 && open.thread.place ? manifestsAmong(changes, open) : [];
+  return manifests.length > 0 ? `${nameSome(manifests)} changed, so the tree's dependencies may be out of date.` : undefined;
+}
+
+export function offerSetup(open: OpenThread, changes: Change[]): void {
+  const hint = setupHint(open, changes);
+  if (hint) open.thread.record({ notice: open.thread.notice('info', hint, 'runSetup') });
+}
+
+/** What the user changed since the base. A file that the checkout now leaves out keeps its base version. */
+async function incomingChanges(open: OpenThread, effort: Effort): Promise<{ incoming: Change[]; base: Base }> {
+  const { thread, store, checkout } = open;
+  const [now, head] = await Promise.all([open.captureCheckout(effort), checkout.head()]);
+  const all = await diff(store, thread.facts.base.id, now.id);
+  const incoming: Change[] = [];
+  for (const change of all) if (change.to || !(await isUnknown(store, now, change.path))) incoming.push(change);
+  const id = incoming.length === all.length ? now.id : await withChanges(store, thread.facts.base.id, incoming);
+  return { incoming, base: { id, omitted: now.omitted, ...head } };
+}
+
+/** Merges the user's newer work into the tree. With `onlyIfClean`, a conflict leaves everything as it is. */
+export async function bringIn(open: OpenThread, onlyIfClean: boolean, effort: Effort = {}): Promise<UpdateResult> {
+  const { thread, store } = open;
+  const old = thread.facts.base;
+  const { incoming, base } = await incomingChanges(open, effort);
+  // A file that the tree ignores, where the checkout now has one, must take part in the merge.
+  const pin = await withChanges(store, old.id, incoming.filter(({ from }) => !from));
+  const { now, changes: own, held } = await stagedIn(open, await open.capture({ ...effort, pin }));
+
+  // What setup wrote gives way to the user's version: running setup again brings it back.
+  const ours = new Map(own.map((change) => [change.path, change.to]));
+  const yielding = incoming.map((change) => (held.get(change.path) === 'setup' ? { ...change, from: ours.get(change.path) } : change));
+  const merged = await merge(store, now.id, own, yielding);
+  const conflicts = merged.conflicts.map((conflict): MergeConflict => ({ ...conflict, base: old.id, checkout: base.id, thread: now.id }));
+  const changes: Change[] = [];
+  for (const change of merged.changes) if (change.from || !(await isUnknown(store, now, change.path))) changes.push(change);
+  const result = { files: changes.map(briefly), conflicts, safety: now.id };
+  if (onlyIfClean && conflicts.length > 0) return result;
+
+  if (changes.length > 0 || conflicts.length > 0) {
+    assertSaved(thread.context, thread.root, changes);
+    const names = nameSome(conflicts.map(({ path }) => path));
+    const told = `The user's newer work was merged into your files: ${nameSome(incoming.map(({ path }) => path))}. Read a file again before you edit it.`;
+    await open.apply(
+      changes,
+      {
+        snapshot: await open.snapshotRecord(now, 'safety', 'Before updating from the checkout'),
+        set: { base, conflicts, latest: { ...now, id: await withChanges(store, now.id, changes) }, ...thread.telling(names ? `${told} These have conflicts: ${names}.` : told) },
+        notice: names
+          ? thread.notice('updated', `Updated from the checkout, with conflicts in ${names}.`, 'resolveConflicts')
+          : thread.notice('updated', `Updated ${countFiles(changes)} from the checkout.`),
+      },
+      effort,
+    );
+    offerSetup(open, changes);
+  } else if (JSON.stringify(base) !== JSON.stringify(old)) thread.record({ set: { base } });
+
+  if (thread.tree) copyOuterIgnoreFiles(thread.tree);
+  if (thread.place) await follow(thread.place, old.commit, base.commit).catch((error: unknown) => log(`The branch of ${thread.id} could not follow`, error));
+  return result;
+}
+
+export async function update(open: OpenThread, consent: Consent, effort: Effort): Promise<UpdateResult> {
+  const { thread, checkout } = open;
+  assertHasTree(thread);
+  assertNotHeld(thread, consent);
+  assertCheckoutReady(checkout);
+  await assertSameBranch(open, consent);
+  await stage(open, effort);
+  const paths = thread.facts.conflicts.map(({ path }) => path);
+  if (paths.length > 0) throw new OffshootError('UNRESOLVED_CONFLICTS', `The last update left conflicts in ${nameSome(paths)}. Resolve them first.`, { paths });
+  return bringIn(open, false, effort);
+}
+
+/** Brings a tree that has no work of its own up to the checkout. It is a courtesy, so whatever stands in its way just stops it. */
+export async function catchUp(open: OpenThread): Promise<void> {
+  try {
+    if (open.thread.facts.archived) return;
+    assertNotHeld(open.thread, { byItsRun: true });
+    assertCheckoutReady(open.checkout);
+    await assertSameBranch(open, {});
+    await bringIn(open, true);
+  } catch (error) {
+    if (!isRefusal(error, 'TERMINAL_ACTIVE', 'CHECKOUT_BUSY', 'BRANCH_CHANGED', 'UNSAVED_CHANGES')) log(`Could not bring ${open.thread.id} up to the checkout`, error);
+  }
+}

@@ -1,0 +1,117 @@
+import { join } from 'node:path';
+import { changesetOf, stage } from '../changesets/changeset';
+import { findPages } from '../preview/pages';
+import type { Usage } from '../protocol/agents';
+import type { Call } from '../protocol/connection';
+import { toErrorBody } from '../protocol/errors';
+import type { Ask } from '../protocol/requests';
+import type { RunEnd, RunResult } from '../protocol/threads';
+import { diff } from '../snapshots/diff';
+import type { Snapshot } from '../snapshots/snapshot';
+import { log } from '../system/log';
+import { projectConditions, recordConditions, type ProjectConditions } from '../threads/fork-point';
+import type { Change, PromptRecord } from '../threads/log';
+import { withThread, type OpenThread } from '../threads/open';
+import type { Thread } from '../threads/thread';
+import { answerOf, OutputWriter, promptOf, readTranscript } from '../threads/transcript';
+import { agentContext, hostFor } from './host';
+import { differences } from './timeline';
+import { settleChangeset } from './unattended';
+
+/** The reason with which a backend that is ending stops its runs. */
+export const CUT_OFF = 'cut_off';
+
+/** A prompt that is recorded, and whose agent is about to start. */
+export interface Begun {
+  prompt: PromptRecord;
+  notices: string[];
+  /** The checkout at the start, to report what changes there. */
+  outside?: Snapshot;
+  conditions: Promise<ProjectConditions | undefined>;
+  /** The end of the run that this one takes up again. */
+  earlier?: RunEnd;
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  const plus = (x?: number, y?: number): number | undefined => (x === undefined && y === undefined ? undefined : (x ?? 0) + (y ?? 0));
+  const cost = a.cost && b.cost?.currency === a.cost.currency ? { ...a.cost, amount: a.cost.amount + b.cost.amount } : (b.cost ?? a.cost);
+  return { ...a, ...b, inputTokens: plus(a.inputTokens, b.inputTokens), outputTokens: plus(a.outputTokens, b.outputTokens), cost };
+}
+
+export const isCommand = (text: string): boolean => text.startsWith('!');
+
+export async function begin(open: OpenThread, describeStart: (now: Snapshot) => Promise<Change>, takesNotices: boolean): Promise<Omit<Begun, 'earlier'>> {
+  const { thread } = open;
+  open.assertIntact();
+  const watchOutside = thread.place && open.captureCheckout().catch((error: unknown) => void log(`Could not look at ${open.checkout.root}`, error));
+  const [now, outside] = await Promise.all([open.capture(), watchOutside]);
+  const notices = takesNotices ? thread.facts.untold : [];
+  thread.live.outside = outside;
+  thread.record(await describeStart(now));
+  const conditions = open.project.gate.shared(() => projectConditions(open, now.id)).catch((error: unknown) => void log('Could not read the conditions', error));
+  return { prompt: thread.prompts.at(-1) as PromptRecord, notices, outside, conditions };
+}
+
+async function end(open: OpenThread, { prompt, outside }: Begun, ending: Pick<RunEnd, 'stopReason' | 'error' | 'ms' | 'usage'>): Promise<Change> {
+  const { store, thread } = open;
+  const start = thread.snapshots[prompt.record] as Snapshot;
+  const [now, outsideNow] = await Promise.all([open.capture({ scan: true }), outside && open.captureCheckout().catch(() => undefined)]);
+  const files = await differences(store, start, now, false);
+  const changedOutside = outside && outsideNow ? (await diff(store, outside.id, outsideNow.id)).map(({ path }) => path) : [];
+  const snapshot = await open.snapshotRecord(now, 'runEnd', `After prompt ${prompt.number}`, prompt.number);
+  return { snapshot, end: { prompt: prompt.number, end: { ...ending, snapshot: now.id, files, changedOutside } } };
+}
+
+export async function perform(thread: Thread, begun: Begun, policy: Ask['changeset'], call: Call, signal: AbortSignal): Promise<RunResult> {
+  const { prompt, notices, earlier } = begun;
+  const { number, text } = prompt;
+  const startedAt = Date.now();
+  const output = new OutputWriter(thread, number, earlier ? (readTranscript(thread).at(-1)?.items ?? []) : []);
+  thread.live.flushOutput = () => output.flush();
+  thread.emit({ type: 'prompt', prompt: promptOf(prompt, output.items) });
+
+  const denied: string[] = [];
+  const over = new AbortController();
+  let recorded: Promise<unknown> | undefined;
+  const host = hostFor(thread, {
+    client: call.client, signal, over: over.signal, output, denied,
+    started: (agent) => {
+      if (notices.length > 0) thread.record({ set: { untold: thread.facts.untold.slice(notices.length) } });
+      if (!isCommand(text)) recorded = begun.conditions.then((project) => project && recordConditions(thread, number, { ...agent, ...project }));
+    },
+  });
+  const request = { text: isCommand(text) ? text.slice(1) : text, notices, resume: earlier !== undefined, attachments: prompt.attachments.map((one) => ({ ...one, path: join(thread.root, one.path) })) };
+  let outcome: Pick<RunEnd, 'stopReason' | 'error' | 'usage'>;
+  try {
+    outcome = await thread.context.agents.run(agentContext(thread, call.client, prompt.choice, earlier ? number : number - 1), request, host);
+  } catch (error) {
+    outcome = { stopReason: 'error', error: toErrorBody(error), usage: {} };
+  }
+  if (signal.reason === CUT_OFF) outcome = { stopReason: 'cut_off', usage: outcome.usage };
+  over.abort();
+  output.flush();
+  await recorded?.catch((error: unknown) => log('Could not record the conditions', error));
+
+  const ending = { ...outcome, ms: Date.now() - startedAt + (earlier?.ms ?? 0), usage: addUsage(earlier?.usage ?? {}, outcome.usage) };
+  const changeset = await withThread(thread, async (open) => {
+    thread.record(await end(open, begun, ending));
+    return thread.place && changesetOf(open, await stage(open));
+  }).catch((error: unknown) => {
+    const failed = { ...ending, stopReason: 'error', error: toErrorBody(error), snapshot: prompt.snapshot, files: [], changedOutside: [] } satisfies RunEnd;
+    if (!thread.prompts[number - 1]?.end) thread.recordOrRemember({ end: { prompt: number, end: failed } });
+    return undefined;
+  });
+  thread.live.flushOutput = thread.live.outside = undefined;
+  const ended = thread.prompts[number - 1] as PromptRecord & { end: RunEnd };
+  thread.emit({ type: 'prompt', prompt: promptOf(ended, output.items) });
+  showPages(thread);
+
+  const { stopReason, error, usage } = ended.end;
+  const settled = changeset ? await settleChangeset(thread, changeset, ended.end, policy ?? 'keep', { ...call, signal }) : null;
+  return { thread: thread.id, prompt: number, stopReason, text: answerOf(output.items), error, usage, denied, changeset: settled };
+}
+
+export function showPages(thread: Thread): void {
+  const pages = thread.facts.archived || thread.facts.named ? [] : findPages(thread.root);
+  if (pages.join() !== thread.pages.join()) thread.emit({ type: 'pages', pages: (thread.pages = pages) });
+}

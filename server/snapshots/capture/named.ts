@@ -1,0 +1,35 @@
+import { OffshootError } from '../../protocol/errors';
+import type { Limits } from '../../protocol/projects';
+import { ancestorsOf, childPath, isGitName, onDisk } from '../../system/paths';
+import { statIfPresent } from '../../system/files';
+import { withChanges } from '../diff';
+import { kindOf, readNames, SIZE, STAMP, stampInto } from '../disk/stamps';
+import type { Snapshot } from '../snapshot';
+import type { Store } from '../store';
+import { UntrackedBudget } from './limits';
+import { modeOf } from './survey';
+
+/** A snapshot of only these files and folders, for a checkout that is too large to take whole. */
+export async function captureNamed(store: Store, root: string, named: string[], limits: Limits): Promise<Snapshot> {
+  const budget = new UntrackedBudget(root, limits);
+  const files: { path: string; isLink: boolean; size: number; mode: number }[] = [];
+  const pending = named.filter((path) => ancestorsOf(path).every((folder) => statIfPresent(onDisk(root, folder))?.isDirectory()));
+  for (const path of pending) {
+    const stamp = new Float64Array(STAMP);
+    if (path.split('/').some(isGitName) || !stampInto(onDisk(root, path), Date.now(), stamp, 0)) continue;
+    const kind = kindOf(stamp);
+    if (kind === 'folder') for (const name of readNames(onDisk(root, path))) pending.push(childPath(path, name));
+    if (kind === 'folder' || kind === 'other') continue;
+    const size = stamp[SIZE] ?? 0;
+    const why = budget.charge(size);
+    if (why) throw new OffshootError('LIMIT_EXCEEDED', `${path} cannot be copied: ${why}.`);
+    files.push({ path, isLink: kind === 'link', size, mode: modeOf(stamp) });
+  }
+  const ids = await store.putFiles(root, files, {});
+  const entries = files.map(({ path, mode }, row) => {
+    const id = ids[row];
+    if (typeof id === 'object') throw new OffshootError('IO_FAILED', `${path} cannot be copied: ${id.why}.`);
+    return { path, to: id ? { mode, id } : undefined };
+  });
+  return { id: await withChanges(store, store.empty, entries), omitted: store.empty };
+}

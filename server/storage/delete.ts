@@ -1,0 +1,135 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { refreshQuietly } from '../changesets/changeset';
+import { announceNeighbours } from '../changesets/forecast';
+import { assertNoRun, assertNotHeld, assertSaved, type Consent } from '../changesets/guards';
+import { isRefusal, OffshootError, type Loss } from '../protocol/errors';
+import { DEFAULT_LIMITS, type DeletePreview, type Size } from '../protocol/projects';
+import { syncFolder } from '../system/files';
+import { digest } from '../system/hash';
+import { log } from '../system/log';
+import { nameSome } from '../system/paths';
+import type { Context } from '../threads/context';
+import { closeTree, withThread } from '../threads/open';
+import { isAlive } from '../threads/terminal-hold';
+import type { Thread } from '../threads/thread';
+import { summaryOf } from '../threads/view';
+import { discard } from '../trees/build';
+import { mark } from '../trees/markers';
+import { compactAfterDelete } from './compaction';
+import { assess, type Assessment } from './losses';
+import { measure } from './sizes';
+
+export function sizeDeadline({ settings }: Context, project: string): number {
+  try {
+    return Date.now() + settings.resolve(project).config.limits.sizeCountSeconds * 1000;
+  } catch (error) {
+    if (!isRefusal(error, 'INVALID_CONFIG')) throw error;
+    return Date.now() + DEFAULT_LIMITS.sizeCountSeconds * 1000;
+  }
+}
+
+export async function assessAny(thread: Thread): Promise<Assessment> {
+  if (!thread.damage) return withThread(thread, (open) => assess(open, 'delete'));
+  if (thread.damage.code === 'NEWER_FORMAT') throw thread.damage;
+  const losses: Loss[] = [{ kind: 'unreadable', path: thread.logFile, detail: `${thread.damage.message} Whatever its tree holds is unknown.` }];
+  return { losses, token: digest(`${thread.id} ${thread.damage.message}`) };
+}
+
+export async function previewDelete(thread: Thread): Promise<DeletePreview> {
+  const { id, title, tree, project, promptCount } = summaryOf(thread);
+  const hasTree = tree.kind !== 'off' && existsSync(tree.path);
+  const deadline = sizeDeadline(thread.context, project);
+  const [{ losses, token }, size]: [Assessment, Size | undefined] = await Promise.all([assessAny(thread), hasTree ? measure(tree.path, { deadline }) : undefined]);
+  return { thread: id, title, prompts: promptCount, tree: hasTree ? tree.path : null, branch: tree.branch, bytes: size?.bytes ?? 0, atLeast: size?.atLeast ?? false, losses, token };
+}
+
+function refuse(thread: Thread, verb: string, { losses, token }: Assessment, remedy: string): never {
+  const names = nameSome(losses.map(({ kind, path }) => (kind === 'commit' && !path.endsWith('.git') ? `commit ${path.slice(0, 8)}` : path)));
+  throw new OffshootError('WOULD_LOSE_WORK', `${verb} "${summaryOf(thread).title}" would lose work: ${names}. ${remedy}`, { losses, token });
+}
+
+function assertConfirmed(thread: Thread, assessment: Assessment, confirm: string | undefined): void {
+  if (assessment.losses.length === 0 || confirm === assessment.token) return;
+  refuse(thread, 'Deleting', assessment, confirm === undefined ? 'Land or move it first, or confirm this loss.' : 'That is not the work that was confirmed. Look at it again.');
+}
+
+/** The thread is gone from the moment that its folder is. Its tree is marked first, so that a crash cannot strand it. */
+async function remove(thread: Thread): Promise<void> {
+  const { context, facts } = thread;
+  const place = facts.layout && facts.kind ? thread.place : undefined;
+  if (place) mark(place);
+  if (facts.project) compactAfterDelete(context, facts.project);
+  context.trash.put(thread.dir);
+  context.threads.remove(thread);
+  await Promise.all([closeTree(thread, false), syncFolder(context.home.threads)]);
+  try {
+    if (place) await discard(context.trash, place, false);
+    else context.trash.put(join(context.home.trees, thread.id));
+  } catch (error) {
+    log(`Could not clear away the tree of ${thread.id}`, error);
+    if (place) context.trash.retryLater(place.container, error, () => discard(context.trash, place, false));
+  }
+  announceNeighbours(thread);
+  context.clients.broadcast('storage/changed', {});
+}
+
+/** Whatever still runs in the tree could add work after the check, so it ends first. */
+async function endProcesses(thread: Thread): Promise<void> {
+  await thread.stopActivities();
+  await thread.context.agents.stop(thread.id);
+}
+
+export async function deleteThread(thread: Thread, confirm: string | undefined): Promise<void> {
+  if (thread.damage) {
+    assertConfirmed(thread, await assessAny(thread), confirm);
+    return remove(thread);
+  }
+  const { terminal, title } = thread.facts;
+  if (terminal && isAlive(terminal)) throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent is running in "${title}". Close its terminal first.`);
+  // A delete that will be refused must not stop a run.
+  if (thread.activities.size > 0) assertConfirmed(thread, await assessAny(thread), confirm);
+  await endProcesses(thread);
+  return withThread(thread, async (open) => {
+    assertNoRun(thread);
+    if (thread.place) assertSaved(thread.context, thread.root);
+    assertConfirmed(thread, await assess(open, 'delete'), confirm);
+    await remove(thread);
+  });
+}
+
+export async function deleteClean(threads: Thread[]): Promise<{ deleted: string[]; kept: string[] }> {
+  const result: { deleted: string[]; kept: string[] } = { deleted: [], kept: [] };
+  for (const thread of threads) {
+    try {
+      assertNoRun(thread);
+      await deleteThread(thread, undefined);
+      result.deleted.push(thread.id);
+    } catch (error) {
+      if (!(error instanceof OffshootError)) throw error;
+      result.kept.push(thread.id);
+    }
+  }
+  return result;
+}
+
+/** Frees the tree's disk, and keeps the thread, its branch and its snapshots. */
+export async function archive(thread: Thread, consent: Consent): Promise<void> {
+  const { context, place } = thread;
+  if (!place) throw new OffshootError('NOTHING_TO_DO', `"${thread.facts.title}" works in the checkout itself, so it has no tree to free.`);
+  assertNotHeld(thread, consent);
+  await endProcesses(thread);
+  await withThread(thread, async (open) => {
+    if (thread.facts.archived) return;
+    assertNoRun(thread);
+    if (thread.place) assertSaved(thread.context, thread.root);
+    const assessment = await assess(open, 'archive');
+    if (assessment.losses.length > 0 || !assessment.now) refuse(thread, 'Archiving', assessment, 'A snapshot cannot hold that. Move or remove it first.');
+    await refreshQuietly(open);
+    thread.record({ snapshot: await open.snapshotRecord(assessment.now, 'archive', 'When it was archived'), set: { archived: true, terminal: null } });
+    await thread.sync();
+    await closeTree(thread, false);
+    await discard(context.trash, place, true);
+  });
+  context.clients.broadcast('storage/changed', {});
+}

@@ -1,4 +1,3 @@
-import '@vscode/codicons/dist/codicon.css';
 import { render, type VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useState } from 'preact/hooks';
 import { toErrorBody, type ErrorBody } from '../server/protocol/errors';
@@ -13,12 +12,7 @@ import { StoragePage } from './pages/storage';
 import { IconButton } from './parts/controls';
 import { Banner, Failure } from './parts/layout';
 import { SettingsPage } from './settings/settings';
-import './styles/base.css';
-import './styles/code.css';
-import './styles/composer.css';
-import './styles/pages.css';
-import './styles/parts.css';
-import './styles/thread.css';
+import './styles/all.css';
 import { printable } from './text/format';
 import { ThreadPage } from './thread/thread';
 

@@ -20,7 +20,7 @@ import { useDraft } from './use-draft';
 import { useSending } from './use-sending';
 
 function placeholderFor(agent: AgentListing | undefined, running: boolean): string {
-  if (running) return 'Write the next prompt while this one runs';
+  if (running) return 'Write the next prompt. Enter sends it when this run ends';
   if (agent?.kind === 'shell') return 'A shell command to run in this thread';
   if (agent?.kind === 'terminal') return 'This agent takes its prompts in a terminal. !command runs here';
   return 'Describe the work. Shift+Enter adds a line';
@@ -33,7 +33,7 @@ function Problem({ problem, children }: { problem: ErrorBody; children: VNode })
 export function Composer({ thread }: { thread: ThreadDetail }): VNode | null {
   const [draft, edit] = useDraft();
   const agents = useAgents(thread);
-  const { pending, refusal, send, dismiss } = useSending(thread, edit);
+  const { pending, queued, refusal, send, dismiss } = useSending(thread, draft, edit);
   const [triedTooSoon, setTriedTooSoon] = useState(false);
   if (!draft) return null;
 
@@ -51,10 +51,10 @@ export function Composer({ thread }: { thread: ThreadDetail }): VNode | null {
       return ours.run(thread);
     }
     if (opensTerminal) return openTerminal();
-    if (running || text.trim() === '') return undefined;
+    if (text.trim() === '') return undefined;
     const cannotRun = agent?.ready === false && !bang;
     setTriedTooSoon(cannotRun);
-    return cannotRun ? agents.retry() : send(draft);
+    return cannotRun ? agents.retry() : send();
   };
 
   return (
@@ -65,6 +65,7 @@ export function Composer({ thread }: { thread: ThreadDetail }): VNode | null {
       {problem && !refusal && <Problem problem={problem}><Button onPress={agents.retry}>Try Again</Button></Problem>}
       {refusal && <Problem problem={refusal}><IconButton icon="close" label="Dismiss" onPress={dismiss} /></Problem>}
       {pending && thread.state === 'settingUp' && <p class="note"><Icon name="watch" />Your prompt runs as soon as setup ends.</p>}
+      {queued && <p class="note" role="status"><Icon name="watch" />This prompt is sent when the run finishes, unless you edit it or press Stop.</p>}
       {thread.terminal && <p class="note"><Icon name="terminal" />An agent runs in a terminal. A snapshot is taken whenever its files settle.</p>}
       <div class="composer">
         <Attachments attachments={attachments} edit={edit} />

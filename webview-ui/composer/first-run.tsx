@@ -14,7 +14,7 @@ interface Way {
 }
 
 const KINDS: Record<AgentListing['kind'], [icon: string, detail: string]> = {
-  pi: ['sparkle', 'Bundled, and has a model'],
+  pi: ['sparkle', 'Bundled; runs on your key, your server or the editor’s models'],
   acp: ['hubot', 'Installed on this machine'],
   terminal: ['terminal', 'Your own command, in the tree'],
   shell: ['terminal-bash', 'Run commands; needs no model'],

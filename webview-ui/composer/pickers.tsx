@@ -1,22 +1,20 @@
 import type { VNode } from 'preact';
-import { PERMISSION_MODES, type PermissionMode } from '../../server/protocol/agents';
+import type { PermissionMode } from '../../server/protocol/agents';
 import type { ThreadDetail } from '../../server/protocol/threads';
-import { Select } from '../parts/controls';
-import { MODE_NAMES } from '../text/format';
+import { Select, type Option } from '../parts/controls';
 import type { Agents } from './use-agents';
 
-const MODE_DESCRIPTIONS: Record<PermissionMode, string> = {
-  ask: 'Ask before each edit and command',
-  edits: 'Edit without asking; ask before commands',
-  all: 'Never ask',
-  plan: 'Read only',
-};
-
-const MODES = PERMISSION_MODES.map((id) => ({ id, name: MODE_NAMES[id], description: MODE_DESCRIPTIONS[id] }));
+const MODES = [
+  { id: 'ask', name: 'Ask', description: 'Ask before each edit and command' },
+  { id: 'edits', name: 'Accept edits', description: 'Edit without asking; ask before commands' },
+  { id: 'all', name: 'Allow all', description: 'Never ask' },
+  { id: 'plan', name: 'Plan', description: 'Read only' },
+] satisfies (Option & { id: PermissionMode })[];
 
 export function Pickers({ thread: { choice, prompts }, agents: { survey, agent, offer, choose } }: { thread: ThreadDetail; agents: Agents }): VNode {
   const listings = survey?.agents.map(({ id, name, ready, remedy }) => ({ id, name: ready ? name : `${name} (not set up)`, description: remedy }));
   const converses = agent?.kind === 'pi' || agent?.kind === 'acp';
+  const hasAsked = prompts.some((prompt) => prompt.choice.agent !== 'shell');
   const model = choice.model ?? offer?.model;
   const systemPrompts = [{ id: '', name: 'Default system prompt' }, ...(survey?.systemPrompts.map((name) => ({ id: name, name })) ?? [])];
   return (
@@ -34,7 +32,7 @@ export function Pickers({ thread: { choice, prompts }, agents: { survey, agent, 
       {(converses || choice.mode === 'plan') && (
         <Select label="Permission mode" value={choice.mode} options={MODES} onPick={(id) => choose({ mode: id as PermissionMode })} />
       )}
-      {converses && prompts.length === 0 && systemPrompts.length > 1 && (
+      {converses && !hasAsked && systemPrompts.length > 1 && (
         <Select label="System prompt" value={choice.systemPrompt ?? ''} options={systemPrompts} onPick={(id) => choose({ systemPrompt: id })} />
       )}
     </div>

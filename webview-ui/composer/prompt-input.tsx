@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ThreadDetail } from '../../server/protocol/threads';
 import { withAttachment } from '../../server/protocol/webview';
 import { useSignal } from '../host/hooks';
@@ -27,14 +27,18 @@ export function PromptInput({ thread, text, placeholder, shell, edit, submit }: 
   const chosen = completions[active];
 
   const focus = (): void => input.current?.focus();
-  useSignal('show', focus);
+  function focusIfUnclaimed(): void {
+    if (document.hasFocus() && document.activeElement === document.body && getSelection()?.type !== 'Range' && !document.body.matches(':active')) focus();
+  }
+  useSignal('show', ({ visible }) => visible && document.hasFocus() && focus());
   useLayoutEffect(() => {
     input.current?.setSelectionRange(text.length, text.length);
-    if (document.hasFocus()) focus();
-    const focusIfIdle = (): unknown => document.activeElement === document.body && setTimeout(() => getSelection()?.type !== 'None' || focus());
-    window.addEventListener('focus', focusIfIdle);
-    return () => window.removeEventListener('focus', focusIfIdle);
+    const afterClick = (): unknown => setTimeout(focusIfUnclaimed);
+    window.addEventListener('focus', afterClick);
+    return () => window.removeEventListener('focus', afterClick);
   }, []);
+  // Sending, answering and stopping each remove the button that had the focus.
+  useEffect(focusIfUnclaimed, [thread.state, thread.prompts.length]);
 
   function accept({ insert, file }: Completion): void {
     const box = input.current;

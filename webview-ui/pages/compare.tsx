@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { CONDITION_NAMES } from '../../server/protocol/conditions';
 import type { Comparison } from '../../server/protocol/threads';
 import { call, command } from '../host/bridge';
 import { useInterval, useQuery } from '../host/hooks';
@@ -7,7 +8,6 @@ import { Button, Link, Tag } from '../parts/controls';
 import { Empty, Loaded, Page } from '../parts/layout';
 import { Markdown } from '../parts/markdown';
 import { isRunning, STATE_LOOKS, Status, verifyLook } from '../parts/status';
-import { CONDITION_NAMES } from '../text/conditions';
 import { cost, count, dotted, duration, printable, tokens } from '../text/format';
 import { TreeDiff } from './tree-diff';
 

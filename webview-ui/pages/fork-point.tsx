@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import type { Conditions, ForkPoint } from '../../server/protocol/agents';
+import { CONDITION_NAMES, CONDITIONS, describeConditions } from '../../server/protocol/conditions';
 import { call, command } from '../host/bridge';
 import { useQuery } from '../host/hooks';
 import { Button, CopyButton, Link } from '../parts/controls';
 import { Empty, Facts, Fold, Loaded, Page, Section } from '../parts/layout';
-import { CONDITION_NAMES, CONDITIONS, describeConditions } from '../text/conditions';
 import { listed, moment, printable } from '../text/format';
 
 function ConditionList({ conditions, only = CONDITIONS }: { conditions: Conditions; only?: (keyof Conditions)[] }): VNode {

@@ -1,11 +1,9 @@
 import prettyBytes from 'pretty-bytes';
-import type { PermissionMode, Usage } from '../../server/protocol/agents';
+import type { Usage } from '../../server/protocol/agents';
 import type { Size } from '../../server/protocol/projects';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-
-export const MODE_NAMES: Record<PermissionMode, string> = { ask: 'Ask', edits: 'Accept edits', all: 'Allow all', plan: 'Plan' };
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;

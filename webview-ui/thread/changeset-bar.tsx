@@ -4,10 +4,11 @@ import type { ThreadDetail } from '../../server/protocol/threads';
 import { command } from '../host/bridge';
 import { ChangesetWarnings, LineCounts } from '../parts/changes';
 import { Button, Icon, IconButton, QuietButton } from '../parts/controls';
-import { verifyLook } from '../parts/status';
+import { isRunning, verifyLook } from '../parts/status';
 import { count } from '../text/format';
 
-export function ChangesetBar({ thread: { id: thread, verify }, changes, busy }: { thread: ThreadDetail; changes: ChangesetBrief; busy: boolean }): VNode {
+export function ChangesetBar({ thread: { id: thread, verify, state }, changes }: { thread: ThreadDetail; changes: ChangesetBrief }): VNode {
+  const busy = isRunning(state);
   const [label, icon, tone] = verify ? verifyLook(verify) : [];
   return (
     <section class="changeset" aria-label="Changeset">

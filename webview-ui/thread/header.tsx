@@ -46,7 +46,6 @@ export function Header({ thread: detail }: { thread: ThreadDetail }): VNode {
             )}
             <IconButton icon="repo-forked" label="Fork Now" onPress={() => command('forkNow', { thread })} />
             <IconButton icon="history" label="Show Timeline" onPress={() => command('showTimeline', { thread })} />
-            <IconButton icon="terminal" label="Open Terminal" onPress={() => command('openTerminal', { thread })} />
           </div>
         </div>
         <div class="meta">

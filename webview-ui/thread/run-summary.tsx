@@ -35,7 +35,7 @@ function EarlyEnd({ prompt, end: { stopReason, error }, last }: Ended & { last: 
   const actions = last && (
     <>
       {stopReason === 'cut_off' && <Button primary icon="debug-continue" onPress={() => continueRun(thread)}>Continue</Button>}
-      {stopReason === 'error' && !prompt.text.startsWith('!') && prompt.choice.agent !== 'shell' && (
+      {stopReason === 'error' && prompt.choice.agent !== 'shell' && (
         <Button icon="refresh" onPress={() => continueRun(thread)}>Try Again</Button>
       )}
       {error && <ProblemActions problem={error} />}
@@ -76,7 +76,6 @@ function ChangedFiles({ prompt, end: { files, snapshot } }: Ended): VNode {
 export function RunSummary({ prompt, end, last }: Ended & { last: boolean }): VNode {
   const { stopReason, ms, usage, files, changedOutside } = end;
   const answer = prompt.items.flatMap((item) => (item.kind === 'text' ? [item.text] : [])).join('\n\n');
-  const agent = prompt.text.startsWith('!') ? 'shell' : prompt.choice.agent;
   return (
     <>
       <EarlyEnd prompt={prompt} end={end} last={last} />
@@ -88,7 +87,7 @@ export function RunSummary({ prompt, end, last }: Ended & { last: boolean }): VN
       )}
       {files.length > 0 && <ChangedFiles prompt={prompt} end={end} />}
       <div class="run-facts">
-        {dotted(stopReason === 'cancelled' && 'Stopped', agent, stopReason !== 'cut_off' && duration(ms), tokens(usage), cost(usage))}
+        {dotted(stopReason === 'cancelled' && 'Stopped', prompt.choice.agent, stopReason !== 'cut_off' && duration(ms), tokens(usage), cost(usage))}
         {answer && <CopyButton text={answer} label="Copy Answer" />}
       </div>
     </>

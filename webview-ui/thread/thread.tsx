@@ -5,7 +5,7 @@ import { Composer } from '../composer/composer';
 import type { Loading } from '../host/hooks';
 import { useThread } from '../host/use-thread';
 import { Failure, Loaded } from '../parts/layout';
-import { isRunning, STATE_LOOKS } from '../parts/status';
+import { STATE_LOOKS } from '../parts/status';
 import { ChangesetBar } from './changeset-bar';
 import { Header } from './header';
 import { ScopeContext } from './scope';
@@ -31,12 +31,12 @@ function Conversation({ thread, loading }: { thread: ThreadDetail; loading: Load
       <main class="thread">
         <Header thread={thread} />
         <Transcript thread={thread} />
-        <div class="dock column">
-          <Failure of={loading} />
-          {thread.changes && thread.changes.files > 0 && isUsable(thread) && (
-            <ChangesetBar thread={thread} changes={thread.changes} busy={isRunning(thread.state)} />
-          )}
-          {isUsable(thread) ? <Composer thread={thread} /> : <Unusable thread={thread} />}
+        <div class="dock">
+          <div class="column">
+            <Failure of={loading} />
+            {thread.changes && isUsable(thread) && <ChangesetBar thread={thread} changes={thread.changes} />}
+            {isUsable(thread) ? <Composer thread={thread} /> : <Unusable thread={thread} />}
+          </div>
         </div>
         <Announcer thread={thread} />
       </main>

@@ -36,8 +36,8 @@ function Request({ prompt: { number, text, attachments, at }, live }: Omit<TurnP
 }
 
 function TurnBody({ prompt, last, live }: TurnProps): VNode {
-  const { number, text, choice, items, end } = prompt;
-  const shell = choice.agent === 'shell' || text.startsWith('!');
+  const { number, choice, items, end } = prompt;
+  const shell = choice.agent === 'shell';
   const waits = items.some((item) => (item.kind === 'question' && !item.answer) || (item.kind === 'tool' && item.status === 'running'));
   return (
     <article class="turn" aria-label={`Prompt ${number}`} aria-busy={live}>

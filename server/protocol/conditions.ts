@@ -1,5 +1,4 @@
-import type { Conditions, HashedFile } from '../../server/protocol/agents';
-import { MODE_NAMES } from './format';
+import type { Conditions, HashedFile } from './agents';
 
 export const CONDITION_NAMES: Record<keyof Conditions, string> = {
   agent: 'Agent',
@@ -18,20 +17,19 @@ export const CONDITION_NAMES: Record<keyof Conditions, string> = {
 
 export const CONDITIONS = Object.keys(CONDITION_NAMES) as (keyof Conditions)[];
 
-const short = (hash: string): string => hash.slice(0, 12);
-const files = (list: HashedFile[]): string => list.map(({ path, hash }) => `${path} (${short(hash)})`).join('\n') || 'none';
+const short = (hash: string): string => hash.slice(0, 8);
+const files = (list: HashedFile[]): string => list.map(({ path, hash }) => `${path} (${short(hash)})`).join(', ') || 'none';
 
 /** Each condition as text, or null where the agent does not reveal it. */
 export function describeConditions(conditions: Conditions): Record<keyof Conditions, string | null> {
-  const { mode, modeRulesHash, systemPrompt, revision, dirty, config, skills, contextFiles } = conditions;
+  const { modeRulesHash, systemPrompt, revision, dirty, config, skills, contextFiles } = conditions;
   return {
     ...conditions,
-    mode: MODE_NAMES[mode],
     modeRulesHash: modeRulesHash && short(modeRulesHash),
     systemPrompt: systemPrompt === 'default' ? 'default' : `${systemPrompt.name}, ${systemPrompt.mode} (${short(systemPrompt.hash)})`,
     revision: revision ? short(revision) : 'none',
     dirty: dirty ? 'yes' : 'no',
-    config: [short(config.hash), ...config.sources].join('\n'),
+    config: `${short(config.hash)} (${config.sources.join(', ') || 'defaults'})`,
     skills: skills && files(skills),
     contextFiles: files(contextFiles),
   };

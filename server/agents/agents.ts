@@ -12,7 +12,7 @@ import { Conversations } from './conversations';
 import { bookmarkOf } from './marks';
 import { copyConversation } from './pi/conversation-file';
 import { providerKeys, PROVIDERS } from './providers';
-import { Sandbox } from './sandbox';
+import { Sandbox } from './sandbox/sandbox';
 import { serverModels } from './server-models';
 import { refuseShellInPlan, runShell } from './shell';
 import { terminalLaunch } from './terminal';

@@ -1,9 +1,9 @@
-import { homedir } from 'node:os';
 import which from 'which';
 import type { AgentChoice, AgentListing } from '../protocol/agents';
 import { OffshootError } from '../protocol/errors';
 import type { AgentDefinition, Config, NamedPrompt } from '../protocol/projects';
 import type { ModelAccess } from './agent';
+import { expandHome } from './paths';
 import { PRESETS, type Preset } from './presets';
 import { providerKeys } from './providers';
 
@@ -40,10 +40,6 @@ export function namedPrompt({ systemPrompt: name }: AgentChoice, { prompts }: Co
   const known = Object.keys(prompts);
   const remedy = known.length > 0 ? `Choose from ${known.join(', ')}, or define it` : 'Define it';
   throw new OffshootError('BAD_REQUEST', `There is no system prompt "${name}". ${remedy} under "prompts" in the config.`);
-}
-
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=[\\/]|$)/, () => homedir());
 }
 
 /** The full path of the agent's command, on the PATH that it will run with. */

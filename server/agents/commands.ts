@@ -4,7 +4,7 @@ import { OffshootError } from '../protocol/errors';
 import type { Limits } from '../protocol/projects';
 import type { Launch, Processes } from '../system/processes';
 import type { Workplace } from './agent';
-import type { Sandbox } from './sandbox';
+import type { Sandbox } from './sandbox/sandbox';
 import { Tail } from './text';
 
 export interface CommandOptions {

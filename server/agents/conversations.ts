@@ -8,7 +8,8 @@ import type { Conversation } from './acp/conversation';
 import type { AgentContext, RunHost, RunOutcome, RunRequest } from './agent';
 import { locate, namedPrompt, requireReady, type KnownAgent } from './catalog';
 import { piLaunch, piSetup } from './pi/launch';
-import { openingsStamp, type Sandbox } from './sandbox';
+import { openingsStamp } from './sandbox/repository';
+import type { Sandbox } from './sandbox/sandbox';
 
 const IDLE_MS = 10 * 60_000;
 /** Each agent takes some 150 MB. */
@@ -97,17 +98,19 @@ export class Conversations {
     await mkdir(stateDir, { recursive: true, mode: 0o700 });
     // pi obeys plan mode by itself. For other agents the sandbox sees to it.
     const allowance = { stateDir, writable: agent.writable, readOnly: agent.kind === 'acp' && choice.mode === 'plan' };
-    const launch = await this.sandbox.wrap(await this.launch(agent, context), workplace.confinement, allowance);
+    const { confinement } = workplace;
+    const launch = await this.launch(agent, context);
+    const confined = await this.sandbox.wrap(launch, confinement, allowance);
     const env = Object.entries(launch.env).filter(([name]) => !VOLATILE.test(name)).sort();
     const setup = agent.kind === 'pi' && piSetup(agent, context);
-    const conditions = [agent, { ...launch, env }, allowance, openingsStamp(workplace.confinement), setup, namedPrompt(choice, config)];
+    const conditions = [agent, { ...launch, env }, confinement, allowance, confinement && openingsStamp(confinement), setup, namedPrompt(choice, config)];
     const signature = digest(JSON.stringify(conditions));
     if (seat.signature === signature && seat.conversation?.continues(context.mark)) return seat.conversation;
 
     await seat.conversation?.close();
     const { Conversation } = await import('./acp/conversation'); // the SDK and its schemas would slow every start of the backend
     seat.signature = signature;
-    seat.conversation = new Conversation(agent, this.processes.start(workplace.thread, launch), context);
+    seat.conversation = new Conversation(agent, this.processes.start(workplace.thread, confined), context);
     return seat.conversation;
   }
 

@@ -1,6 +1,11 @@
 import { readlinkSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { ifPresent, isInside, statIfPresent } from '../system/files';
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=[\\/]|$)/, () => homedir());
+}
 
 /** Where a write to `path` would go: links are followed, also a dangling one, and the path need not exist. */
 export function destination(path: string): string {

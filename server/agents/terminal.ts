@@ -1,7 +1,7 @@
 import type { TerminalLaunch } from '../protocol/agents';
 import type { Workplace } from './agent';
 import { locate, type KnownAgent } from './catalog';
-import type { Sandbox } from './sandbox';
+import type { Sandbox } from './sandbox/sandbox';
 
 function usersShell(env: Record<string, string>): string {
   return process.platform === 'win32' ? (env.ComSpec ?? 'cmd.exe') : env.SHELL || '/bin/sh';

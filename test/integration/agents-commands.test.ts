@@ -82,7 +82,8 @@ describe('the sandbox', () => {
 
     for (const command of [
       `echo x > ${checkout}/a.txt`, `touch ${other}/new`, `mkdir ${repo}/hooks`, `touch ${repo}/index`, `touch ${repo}/HEAD`, 'git config user.name Else',
-      'echo x > a.txt; git stash', 'git update-ref -d refs/heads/main', 'echo x > .git', `cat ${home.path}/threads/else/log`, `ls ${home.run}`, `mkdir ${home.run}`,
+      'echo x > a.txt; git stash', 'git update-ref -d refs/heads/main', 'git pack-refs --all',
+      'echo x > .git', `cat ${home.path}/threads/else/log`, `ls ${home.run}`, `mkdir ${home.run}`,
     ]) expect(await run(command), command).toMatchObject({ outcome: 'failed' });
     expect([contents(checkout), contents(other), readdirSync(repo), git(checkout, 'for-each-ref'), read(repo, 'config')]).toEqual(before);
   });
@@ -95,6 +96,15 @@ describe('the sandbox', () => {
     expect(result).toMatchObject({ outcome: 'passed' });
     expect(git(checkout, 'log', '-1', '--format=%s', `offshoot/${thread.id}`)).toBe('better');
     expect([existsSync(join(thread.tree, 'node_modules/lib')), existsSync(join(env.HOME, 'cache'))]).toEqual([true, true]);
+  });
+
+  it('lets history be rewritten in the tree, with no complaint and nothing left half done', async () => {
+    const { run, thread, checkout } = shellBench();
+    git(checkout, 'pack-refs', '--all');
+    const result = await run('echo b > b; git add b; git commit -qm b; git reset -q --hard HEAD~; git cherry-pick ORIG_HEAD >/dev/null && git rebase -qf main');
+    expect(result).toMatchObject({ outcome: 'passed', output: '' });
+    expect(git(thread.tree, 'status')).toMatch(/^On branch \S+\nnothing to commit/);
+    expect(await run(`git -C ${checkout} log --format=%s`)).toMatchObject({ output: 'first\n' });
   });
 
   it('guards the repository around a sub-folder, and says why it is off', async () => {

@@ -1,3 +1,5 @@
+import { paced } from '../system/pace';
+
 // Finds the addresses in pages and styles. Text is latin1, so that every other byte stays as it is.
 
 /** A link is navigated to, a module is run with its imports, and an asset is anything else that loads. */
@@ -12,8 +14,10 @@ export interface Addresses {
   imports(): Record<string, string>;
 }
 
-const PART = /<!--[^]*?(?:-->|$)|(<(script|style)\b[^<>]*>)([^]*?)(<\/\2\s*>|$)|(<[a-z][^<>]*>)/gi;
-const ATTRIBUTE = /(\s(src|href|poster|srcset|style)\s*=\s*)(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/gi;
+const TAG_REST = /[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)*>/.source;
+/** A comment, an element whose content is not markup, or an opening tag. */
+const PART = new RegExp(`<!--[^]*?(?:-->|$)|(<(script|style|textarea|title)(?=[\\s>])${TAG_REST})([^]*?)(</\\2\\s*>|$)|(<[a-z]${TAG_REST})`, 'gi');
+const ATTRIBUTE = /(\s([^\s=]+)\s*=\s*)(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/g;
 const STYLE_ADDRESS = /(url\(\s*["']?|@import\s*["'])((?<=["'])[^"'\n]+|[^"'()\s]+)/gi;
 const SOURCE = /((?:^|,)\s*)([^\s,]\S*[^\s,])/g;
 const MODULE_TAG = /^<(?:script\b.*\stype\s*=\s*["']?module|link\b.*modulepreload)/is;
@@ -21,10 +25,10 @@ const IMPORT_MAP_TAG = /^<script\b.*\stype\s*=\s*["']?importmap/is;
 
 export async function replaceEach(text: string, pattern: RegExp, replace: (match: RegExpMatchArray) => Promise<string>): Promise<string> {
   let [result, from] = ['', 0];
-  for (const match of text.matchAll(pattern)) {
+  await paced(text.matchAll(pattern), async (match) => {
     result += text.slice(from, match.index) + (await replace(match));
     from = match.index + match[0].length;
-  }
+  });
   return result + text.slice(from);
 }
 
@@ -34,14 +38,15 @@ export function rewriteStyle(css: string, addresses: Addresses): Promise<string>
 
 function rewriteTag(tag: string, addresses: Addresses): Promise<string> {
   const role = MODULE_TAG.test(tag) ? 'module' : /^<(a|area|base)\s/i.test(tag) ? 'link' : 'asset';
-  const rewriteValue = (name: string, value: string): Promise<string> => {
+  const rewriteValue = async (name: string, value: string): Promise<string> => {
     if (name === 'style') return rewriteStyle(value, addresses);
     if (name === 'srcset') return replaceEach(value, SOURCE, async ([, gap, address = '']) => gap + (await addresses.replace(address, role)));
-    return addresses.replace(value, role);
+    return ['src', 'href', 'poster'].includes(name) ? addresses.replace(value, role) : value;
   };
-  return replaceEach(tag, ATTRIBUTE, async ([, opening, name = '', double, single, bare = '']) => {
-    const quote = single === undefined ? '"' : "'";
-    return `${opening}${quote}${await rewriteValue(name.toLowerCase(), double ?? single ?? bare)}${quote}`;
+  return replaceEach(tag, ATTRIBUTE, async ([whole, opening, name = '', double, single, bare = '']) => {
+    const [value, quote] = single === undefined ? [double ?? bare, '"'] : [single, "'"];
+    const rewritten = await rewriteValue(name.toLowerCase(), value);
+    return rewritten === value ? whole : opening + quote + rewritten + quote;
   });
 }
 

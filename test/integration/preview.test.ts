@@ -17,7 +17,7 @@ const SITE = {
     <script>var ran = []</script><script src="classic.js?v=1"></script><script src='/root.js'></script>
     <script type="importmap">{"imports": {"library": "/library.js"}}</script>
     <script type="module" src="./main.js"></script><script type="module">import './cycle.js'; ran.push('inline')</script>
-    <img src="bild ä.svg"><img srcset="/missing.svg 2x, /root.svg 1x"><a href="/site">home</a>`,
+    <img alt="a > b" src="bild ä.svg"><img srcset="/missing.svg 2x, /root.svg 1x"><a href="/site">home</a>`,
   'site/index.html': '<title>Home</title>',
   'site/look.css': '@import url(look.css); @import url(/more.css); body { color: rgb(1, 2, 3) }',
   'more.css': 'body { margin: 5px }',
@@ -114,6 +114,14 @@ test('only visible files of a known tree are served, as they are now', async () 
   await expect(url('out.js')).rejects.toMatchObject({ code: 'NOT_FOUND' });
   previews.forget('thread');
   expect(await status(pathname)).toBe(404);
+});
+
+test('what only looks like an address is served as it was written', async () => {
+  const { tree, url } = await world();
+  const html = `\uFEFF<p onclick="const src = a, style = '/b'" title='href=/c'>src="/d" don't</p>\r\n<!-- <img src=/e> -->
+    <textarea><img src="/f"></textarea><script>const g = '<img src="/g">'</script><a href=//example.invalid/h>é</a><p class="unclosed`;
+  write(tree, { 'index.html': html });
+  expect(Buffer.from(await (await fetch(await url('index.html'))).arrayBuffer()).toString()).toBe(html);
 });
 
 test('pages are found in the top two levels, index first', () => {

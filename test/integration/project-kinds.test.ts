@@ -69,6 +69,16 @@ describe('limits', () => {
     expect(Object.keys(contents((await open({ project, files: ['a'] })).tree.path))).toEqual(['a']);
   });
 
+  test('in such a folder, a prompt names files with @path, in a new thread and later', async () => {
+    const { backend, run } = projectWith({});
+    const project = backend.env.HOME!;
+    write(project, MANY);
+    const { json } = await backend.cli('-C', project, 'ask', '--json', '--agent', 'shell', 'ls # @a');
+    expect(json).toMatchObject({ text: 'a\n' });
+    expect(await run(json.thread, 'ls # @b')).toMatchObject({ text: 'a\nb\n' });
+    expect((await backend.call('changeset/get', { thread: json.thread })).files).toEqual([]);
+  });
+
   test("limits.copyFiles counts a repository's untracked files, not its tracked ones", async () => {
     const { project, open } = projectWith(MANY, { config: { limits: { copyFiles: 3 } } });
     await open();

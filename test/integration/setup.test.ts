@@ -126,6 +126,24 @@ describe('setup', () => {
     expect(read(project, 'deps.lock')).toBe('new\n');
   });
 
+  test('never hides from Delete what the user wrote in the tree while it ran', async () => {
+    const { backend, start, afterSetup } = projectWith({}, { config: { threads: { setup: ['touch begun; until [ -e mine.txt ]; do sleep 0.02; done'] } } });
+    const { id: thread, tree } = await start();
+    await eventually(() => read(tree.path, 'begun'));
+    write(tree.path, { 'mine.txt': 'the only copy' });
+    await afterSetup(thread);
+    await expect(backend.call('thread/delete', { thread })).rejects.toMatchObject({ code: 'WOULD_LOSE_WORK' });
+  });
+
+  test('that a crash cut off says so, and can be run again', async () => {
+    const { backend, start, afterSetup } = projectWith({}, { config: { threads: { setup: ['[ -e begun ] || { touch begun; sleep 600; }'] } } });
+    const { id: thread, tree } = await start();
+    await eventually(() => read(tree.path, 'begun'));
+    await backend.kill();
+    expect((await afterSetup(thread)).setup).toMatchObject({ status: 'stopped', problem: expect.stringContaining('cut off') });
+    expect(await backend.call('tree/setup', { thread })).toMatchObject({ status: 'passed' });
+  });
+
   test('is offered again when an update changes a manifest', async () => {
     const { backend, project, open } = projectWith({ 'package.json': '{}' }, { config: { threads: { setup: ['true'] } } });
     const { id: thread } = await open();

@@ -25,7 +25,8 @@ import { whyNotWatchable, type Watch, type Watcher } from './watch/watcher';
 export interface FolderOptions {
   root: string;
   store: Store;
-  watcher: Watcher;
+  /** Without one, every capture scans. */
+  watcher?: Watcher;
   /** Where its stamps are kept between backends. */
   cacheFile: string;
   limits(): Limits;
@@ -145,7 +146,7 @@ export class Folder {
     if (identity !== this.identity) this.suspects.newRules = true;
     this.identity = identity;
     this.state ??= this.saved = await loadState(cacheFile);
-    if (!this.watch && !this.watchFailed && !whyNotWatchable(root)) this.watch = watcher.watch(root, () => this.options.onActivity?.());
+    if (!this.watch && !this.watchFailed && !whyNotWatchable(root)) this.watch = watcher?.watch(root, () => this.options.onActivity?.());
 
     await this.drainWatch();
     await this.refreshRules();

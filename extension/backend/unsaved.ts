@@ -1,10 +1,11 @@
 import { realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { unsavedDocuments } from '../ui/editors';
+import { onDisk, unsavedDocuments } from '../ui/editors';
 import type { Connection } from './connection';
 
 /** The backend knows projects by their real paths, and a workspace may be opened through a link. */
-export function realPath({ fsPath }: vscode.Uri): string {
+export function realPath(uri: vscode.Uri): string {
+  const { fsPath } = onDisk(uri);
   try {
     return realpathSync.native(fsPath);
   } catch {

@@ -8,12 +8,14 @@ import { registerLanding } from './land';
 import { registerMerging } from './merge';
 import { Reviews } from './review';
 import { registerSourceControl } from './source-control';
+import { registerTreeFiles } from './tree-files';
 import { registerUpdate } from './update';
 
 export function registerChanges(services: Services): void {
   const reviews = new Reviews(services);
   const expectations = new Expectations(services, reviews);
   new ReviewComments(services);
+  registerTreeFiles(services);
   registerLanding(services, reviews, expectations);
   registerCommit(services, expectations);
   registerUpdate(services, reviews);

@@ -4,7 +4,7 @@ import { isRefusal, OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import { notify } from '../ui/dialogs';
-import { fileIn, pathInside, saveDocuments } from '../ui/editors';
+import { fileIn, onDisk, pathInside, saveDocuments } from '../ui/editors';
 import { hasOwnTree } from '../ui/thread-state';
 import type { Reviews } from './review';
 
@@ -18,7 +18,7 @@ export class Expectations {
     private readonly services: Services,
     private readonly reviews: Reviews,
   ) {
-    services.context.subscriptions.push(vscode.workspace.onDidSaveTextDocument(({ uri }) => this.savedHere.add(uri.fsPath)));
+    services.context.subscriptions.push(vscode.workspace.onDidSaveTextDocument(({ uri }) => this.savedHere.add(onDisk(uri).fsPath)));
     // What an agent writes from here on is not the person's own edit.
     services.threads.onDidChangeThread(({ thread }) => {
       if (thread.state !== 'running' && !thread.terminal) return;

@@ -15,11 +15,6 @@ export function fileIcon({ status, unresolved, undoesWork }: ChangesetFile): vsc
   return new vscode.ThemeIcon(icon, new vscode.ThemeColor(color));
 }
 
-/** Only for a row's label: a file's real URI would show the tree's long path. */
-export function shownUri(thread: string, path: string): vscode.Uri {
-  return vscode.Uri.from({ scheme: 'offshoot-change', path: `/${path}`, query: thread });
-}
-
 export function fileCommand(thread: string, { path, unresolved }: ChangesetFile): vscode.Command {
   return menuCommand(unresolved ? 'resolveConflicts' : 'review', { thread, path });
 }

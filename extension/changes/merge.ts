@@ -5,7 +5,7 @@ import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import { snapshotUri } from '../snapshots/snapshot-files';
 import { answered, notify } from '../ui/dialogs';
-import { fileIn, ifFile } from '../ui/editors';
+import { ifFile, treeUri } from '../ui/editors';
 import { asLabel, count } from '../ui/text';
 import type { Reviews } from './review';
 
@@ -21,12 +21,12 @@ const CONFLICTED = {
 };
 
 async function openMergeEditor({ project, tree }: ThreadSummary, { path, base, checkout, thread }: MergeConflict): Promise<void> {
-  const side = (snapshot: string): vscode.Uri => snapshotUri({ project, snapshot, path }, tree.path);
+  const side = (snapshot: string): vscode.Uri => snapshotUri({ project, snapshot, path });
   await vscode.commands.executeCommand('_open.mergeEditor', {
-    base: (await ifFile(side(base))) ?? snapshotUri({ project, snapshot: null, path }, tree.path),
+    base: (await ifFile(side(base))) ?? snapshotUri({ project, snapshot: null, path }),
     input1: { uri: side(checkout), title: 'Your checkout' },
     input2: { uri: side(thread), title: 'The thread' },
-    output: fileIn(tree.path, path),
+    output: treeUri(tree.path, path),
   });
 }
 

@@ -6,18 +6,21 @@ import { OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import type { ThreadChange } from '../services/threads';
-import { FILES_AT_ONCE, leaveThreadTab, openFileDiff, openMultiDiff, sidesOf, tabsLabelled, type DiffSides } from '../snapshots/diff-editor';
+import { FILES_AT_ONCE, focusBeside, leaveThreadTab, openFileDiff, openMultiDiff, sidesOf, tabsLabelled, type DiffSides } from '../snapshots/diff-editor';
 import { snapshotUri } from '../snapshots/snapshot-files';
-import { fileIn } from '../ui/editors';
+import { Drafts } from '../thread/drafts';
+import { treeUri } from '../ui/editors';
 import { unheld } from '../ui/file-changes';
+import { shortened } from '../ui/text';
 import { hasChanges, isRunning, WITH_CHANGES } from '../ui/thread-state';
+import { awaitPause } from './attention';
 
 const SCHEME = 'offshoot-review';
 /** A review's label starts with this, and the thread's id. */
 const LABEL = /^Review ([0-9a-f]{8}): /;
 
 function sidesIn({ id, project }: ThreadSummary, { base, stagedAt }: Changeset, file: FileChange): DiffSides {
-  return sidesOf(file, (path) => snapshotUri({ project, snapshot: base, path, baseOf: id }, stagedAt), (path) => fileIn(stagedAt, path));
+  return sidesOf(file, (path) => snapshotUri({ project, snapshot: base, path, baseOf: id }), (path) => treeUri(stagedAt, path));
 }
 
 function runEnded({ thread, previous }: ThreadChange): boolean {
@@ -27,9 +30,11 @@ function runEnded({ thread, previous }: ThreadChange): boolean {
 /** The multi-file diff editor on a changeset. Its right side is the tree's own files. */
 export class Reviews {
   private readonly opened = new Map<string, SeenChangeset>();
+  private readonly drafts: Drafts;
 
   constructor(private readonly services: Services) {
     const { context, commands, threads, focus } = services;
+    this.drafts = new Drafts(services);
     commands.resolveUris((uri) => (uri.scheme === SCHEME ? (JSON.parse(uri.query) as object) : undefined));
     commands.registerForThread('review', (thread, { path }) => (path === undefined ? this.open(thread) : this.openFile(thread, path)), WITH_CHANGES);
     commands.registerForThread('reviewNextFiles', (thread, { skip }) => this.open(thread, skip));
@@ -81,12 +86,17 @@ export class Reviews {
 
   private async openAfterRun(thread: ThreadSummary): Promise<void> {
     if (thread.tree.kind === 'off' || thread.state !== 'idle') return;
-    const changeset = await this.services.changesets.refresh(thread.id);
-    if (unheld(changeset.files).length === 0) await this.close(thread.id);
-    else if (changeset.token !== this.opened.get(thread.id)?.token) await this.show(thread, changeset, 0);
+    const writing = await awaitPause(this.drafts, thread.id);
+    const { changesets, threads, focus } = this.services;
+    if (focus.thread?.id !== thread.id || threads.get(thread.id)?.state !== 'idle') return;
+    const changeset = await changesets.refresh(thread.id);
+    if (unheld(changeset.files).length === 0) return this.close(thread.id);
+    if (changeset.token === this.opened.get(thread.id)?.token) return;
+    await this.show(thread, changeset, 0, writing ? focusBeside : leaveThreadTab);
+    if (writing) await vscode.commands.executeCommand('workbench.action.focusPreviousGroup');
   }
 
-  private async show(thread: ThreadSummary, changeset: Changeset, skip: number): Promise<void> {
+  private async show(thread: ThreadSummary, changeset: Changeset, skip: number, moveAside = leaveThreadTab): Promise<void> {
     const { token, base, snapshot } = changeset;
     const files = unheld(changeset.files);
     const next = skip + FILES_AT_ONCE;
@@ -97,8 +107,8 @@ export class Reviews {
     this.opened.set(thread.id, { token, base, snapshot });
     this.services.focus.set(thread.id);
     await this.close(thread.id);
-    await leaveThreadTab();
-    await openMultiDiff(source, `Review ${thread.id}: ${thread.title}${part}`, files.slice(skip, next).map((file) => sidesIn(thread, changeset, file)));
+    await moveAside();
+    await openMultiDiff(source, `Review ${thread.id}: ${shortened(thread.title, 20)}${part}`, files.slice(skip, next).map((file) => sidesIn(thread, changeset, file)));
   }
 
   private async openFile(thread: ThreadSummary, path: string): Promise<void> {
@@ -107,6 +117,6 @@ export class Reviews {
     if (!file) throw new OffshootError('NOTHING_TO_DO', `${path} is not among the changes of "${thread.title}".`);
     this.services.focus.set(thread.id);
     await leaveThreadTab();
-    await openFileDiff(sidesIn(thread, changeset, file), `${posix.basename(path)} (${thread.title})`);
+    await openFileDiff(sidesIn(thread, changeset, file), `${posix.basename(path)} (${shortened(thread.title, 20)})`);
   }
 }

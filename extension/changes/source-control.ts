@@ -4,8 +4,9 @@ import type { Changeset, ChangesetFile } from '../../server/protocol/changesets'
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import { soon } from '../ui/debounce';
+import { treeUri } from '../ui/editors';
 import { describeChange, joinParts, lineCounts, unheld } from '../ui/file-changes';
-import { fileCommand, fileIcon, shownUri } from './file-rows';
+import { fileCommand, fileIcon } from './file-rows';
 
 /** One project's entry in the Source Control view: a group for each changeset, and another for its held files. */
 class ProjectControl {
@@ -33,7 +34,7 @@ class ProjectControl {
         const entry = this.groups.get(id) ?? { group: this.control.createResourceGroup(id, label) };
         this.groups.set(id, { group: entry.group, shows: changeset });
         this.services.commands.standsFor(entry.group, { thread: thread.id, files: chosen }).label = label;
-        if (entry.shows !== changeset) entry.group.resourceStates = files.map((file) => this.toResource(thread.id, file));
+        if (entry.shows !== changeset) entry.group.resourceStates = files.map((file) => this.toResource(thread, file));
       }
     }
     for (const [id, { group }] of this.groups) if (!wanted.has(id) && this.groups.delete(id)) group.dispose();
@@ -44,9 +45,9 @@ class ProjectControl {
     this.control.dispose();
   }
 
-  private toResource(thread: string, file: ChangesetFile): vscode.SourceControlResourceState {
+  private toResource({ id: thread, tree }: ThreadSummary, file: ChangesetFile): vscode.SourceControlResourceState {
     const decorations = { iconPath: fileIcon(file), tooltip: describeChange(file), strikeThrough: file.status === 'deleted', faded: Boolean(file.held) };
-    const resource = { resourceUri: shownUri(thread, file.path), command: fileCommand(thread, file), decorations };
+    const resource = { resourceUri: treeUri(tree.path, file.path), command: fileCommand(thread, file), decorations };
     return this.services.commands.standsFor(resource, { thread, path: file.path, files: [file.path] });
   }
 }

@@ -81,7 +81,7 @@ export class Rail implements vscode.TreeDataProvider<RailNode> {
   private drawBadge(): void {
     const { projects, threads } = this.services;
     const value = threads.all.filter((thread) => thread.state === 'needsYou' && projects.holds(thread)).length;
-    this.view.badge = { value, tooltip: `${count(value, 'thread')} waiting for your answer` };
+    this.view.badge = value > 0 ? { value, tooltip: `${count(value, 'thread')} waiting for your answer` } : undefined;
   }
 
   private revealFocused(): void {

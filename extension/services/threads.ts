@@ -48,7 +48,7 @@ export class ThreadList {
   /** The thread whose own tree holds the file, and the file's path in that. */
   locate(uri: vscode.Uri): { thread: ThreadSummary; path: string } | undefined {
     for (const thread of this.byId.values()) {
-      const path = uri.scheme === 'file' && hasOwnTree(thread) ? pathInside(thread.tree.path, uri) : undefined;
+      const path = hasOwnTree(thread) ? pathInside(thread.tree.path, uri) : undefined;
       if (path !== undefined) return { thread, path };
     }
     return undefined;

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import * as vscode from 'vscode';
 import type { Services } from '../services/services';
 import { fileIn } from '../ui/editors';
+import { FLAT_FILE_SYSTEM } from '../ui/file-systems';
 
 export const SNAPSHOT_SCHEME = 'offshoot-snapshot';
 
@@ -38,19 +39,10 @@ export function registerSnapshotFiles({ context, backend }: Services): void {
     ignoreFetchAbort: true,
   });
   const readFile = (uri: vscode.Uri): Promise<Uint8Array> => contents.forceFetch(uri.query, { context: uri });
-  const refuse = (uri: vscode.Uri): never => {
-    throw vscode.FileSystemError.NoPermissions(uri);
-  };
   const provider: vscode.FileSystemProvider = {
-    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
-    watch: () => new vscode.Disposable(() => undefined),
+    ...FLAT_FILE_SYSTEM,
     stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),
     readFile,
-    readDirectory: () => [],
-    createDirectory: refuse,
-    writeFile: refuse,
-    delete: refuse,
-    rename: refuse,
   };
   context.subscriptions.push(vscode.workspace.registerFileSystemProvider(SNAPSHOT_SCHEME, provider, { isReadonly: true, isCaseSensitive: true }));
 }

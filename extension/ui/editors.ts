@@ -6,11 +6,23 @@ export function fileIn(folder: string, path: string): vscode.Uri {
   return vscode.Uri.joinPath(vscode.Uri.file(folder), path);
 }
 
+export const TREE_SCHEME = 'offshoot-tree';
+
+export function treeUri(tree: string, path: string): vscode.Uri {
+  return vscode.Uri.from({ scheme: TREE_SCHEME, path: `/${path}`, query: tree });
+}
+
+/** The real file behind a tree's URI; any other URI as it is. */
+export function onDisk(uri: vscode.Uri): vscode.Uri {
+  return uri.scheme === TREE_SCHEME ? fileIn(uri.query, uri.path) : uri;
+}
+
 /** The path from `folder` to `uri`, with `/`; undefined when it lies outside. */
 export function pathInside(folder: string, uri: vscode.Uri): string | undefined {
-  const route = relative(folder, uri.fsPath);
+  const { scheme, fsPath } = onDisk(uri);
+  const route = relative(folder, fsPath);
   const steps = route.split(sep);
-  return steps[0] === '..' || isAbsolute(route) ? undefined : steps.join('/');
+  return scheme !== 'file' || steps[0] === '..' || isAbsolute(route) ? undefined : steps.join('/');
 }
 
 export async function ifFile(uri: vscode.Uri): Promise<vscode.Uri | undefined> {
@@ -19,7 +31,7 @@ export async function ifFile(uri: vscode.Uri): Promise<vscode.Uri | undefined> {
 }
 
 export function unsavedDocuments(): (vscode.TextDocument | vscode.NotebookDocument)[] {
-  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
+  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(({ isDirty, uri }) => isDirty && onDisk(uri).scheme === 'file');
 }
 
 export async function saveDocuments(chosen: (uri: vscode.Uri) => boolean): Promise<void> {

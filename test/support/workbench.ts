@@ -112,7 +112,7 @@ export class Workbench {
   /** Clicks one of the buttons that a row shows under the pointer. */
   async inlineAction(row: Locator, name: string) {
     await row.hover();
-    await row.getByRole('button', { name, exact: true }).click();
+    await row.getByRole('button', { name }).click();
   }
 
   async contextMenu(target: Locator, item: string) {

@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { connect, type Connection } from '../client/connect';
 import type { Target } from '../client/home';
 import { OffshootError } from '../protocol/errors';
@@ -16,9 +16,6 @@ export interface GlobalOptions {
 
 /** A refusal that exits with status 2. */
 export class UsageError extends OffshootError {}
-
-/** A path that is not written as Offshoot prints it, but from the current folder or the root. */
-const LOCATED = /^\.{1,2}([\\/]|$)/;
 
 /** What every command works with: the backend, the project and the output. */
 export class Cli {
@@ -76,10 +73,11 @@ export class Cli {
   /** Unless `-y` was given, shows a preview and asks. It returns the preview, so that the request can name what was seen. */
   async confirm<T>(question: string, preview: () => Promise<T>, view: (preview: T) => Lines): Promise<T | undefined> {
     if (this.options().yes) return undefined;
-    if (!isInteractive())
-      throw new OffshootError('CONFIRMATION_NEEDED', `There is no terminal to ask "${question}" in. Add -y to go ahead.`);
+    const unasked = new OffshootError('CONFIRMATION_NEEDED', `${question} There is no terminal to ask in, so add -y to go ahead.`);
+    if (!isInteractive() && this.json) throw unasked;
     const seen = await preview();
     note(render(view(safe(seen))));
+    if (!isInteractive()) throw unasked;
     if (!/^y(es)?$/i.test((await readAnswer(`${question} [y/N] `)) ?? '')) throw new OffshootError('CANCELLED', 'Nothing was changed.');
     return seen;
   }
@@ -90,30 +88,9 @@ export class Cli {
     return (await this.call('project/resolve', { path: resolve(C ?? '.'), search: C === undefined })).path;
   }
 
-  /** Makes `./a`, `../a` and absolute paths relative to the first of `roots` that holds them. */
-  async rooted(paths: string[] | undefined, roots: () => Promise<string[]>): Promise<string[] | undefined> {
-    const isLocated = (path: string): boolean => isAbsolute(path) || LOCATED.test(path);
-    const folders = paths?.some(isLocated) ? await roots() : [];
-    return paths?.map((path) => {
-      if (!isLocated(path)) return path.replaceAll(sep, '/');
-      const whole = this.locate(path);
-      const route = folders.map((folder) => relative(folder, whole)).find((each) => each.split(sep)[0] !== '..' && !isAbsolute(each));
-      if (route === undefined) throw new OffshootError('UNSAFE_PATH', `${whole} is outside the project. Name a file inside it.`);
-      return route.replaceAll(sep, '/') || '.';
-    });
-  }
-
-  /** Paths as a thread's snapshots and changeset name them. */
-  filesOf(thread: string, paths: string[] | undefined): Promise<string[] | undefined> {
-    return this.rooted(paths, async () => {
-      const { tree, checkout } = await this.call('thread/summary', { thread });
-      return [tree.path, checkout];
-    });
-  }
-
-  /** An absolute path for `./a` and `../a`; any other as it is. */
-  locate(path: string): string {
-    return LOCATED.test(path) ? resolve(realpathSync.native(this.options().C ?? '.'), path) : path;
+  /** Makes `./a` and `../a` absolute. Any other relative path is the project's, as Offshoot prints them. */
+  locate(paths: string[] | undefined): string[] | undefined {
+    return paths?.map((path) => (/^\.{1,2}([\\/]|$)/.test(path) ? resolve(realpathSync.native(this.options().C ?? '.'), path) : path));
   }
 
   async close(): Promise<void> {

@@ -46,9 +46,10 @@ class Narrator {
   }
 
   private tellCommand(key: string, command: CommandResult): void {
-    const before = this.commands.get(key);
+    const last = this.commands.get(key);
     this.commands.set(key, command);
-    if (before && before.outcome !== 'running') return;
+    if (last && last.outcome !== 'running' && command.outcome !== 'running') return;
+    const before = last?.outcome === 'running' ? last : undefined; // else it is starting, perhaps once more
     if (!before) note(colors.bold(`$ ${command.command}`));
     // Past the output limit only a moving end is kept, which is shown once, when it has stopped moving.
     if (!command.truncated || command.outcome !== 'running')
@@ -106,12 +107,16 @@ class Interviewer {
   }
 }
 
-/** Does `work`, a run, setup or checks, while showing the thread's output and asking its questions. Ctrl-C stops it. */
-export async function following<T>(cli: Cli, thread: string, work: () => Promise<T>): Promise<T> {
+/** Does `work` while showing the thread's output and asking its questions. With `stops`, Ctrl-C stops all that is live in the thread. */
+export async function following<T>(cli: Cli, thread: string, work: () => Promise<T>, { stops = true } = {}): Promise<T> {
   const backend = await cli.connection();
   const narrator = cli.json ? undefined : new Narrator();
   const interviewer = isInteractive() ? new Interviewer(cli, backend, thread) : undefined;
-  if (narrator ?? interviewer) await cli.call('thread/watch', { thread });
+  if (narrator ?? interviewer) {
+    const { notices, promptCount } = await cli.call('thread/watch', { thread });
+    // A new thread's notices say what its tree leaves out.
+    if (promptCount === 0) for (const notice of notices) narrator?.tell(safe({ type: 'notice', notice }));
+  }
 
   const subscription = backend.on('thread/event', ({ event }) => {
     narrator?.tell(safe(event));
@@ -119,7 +124,7 @@ export async function following<T>(cli: Cli, thread: string, work: () => Promise
   });
   // Whatever comes of this, `work` reports it.
   const cancel = (): void => void backend.call('run/cancel', { thread }).catch(() => undefined);
-  cli.interrupted.addEventListener('abort', cancel);
+  if (stops) cli.interrupted.addEventListener('abort', cancel);
   try {
     return await work();
   } finally {

@@ -55,7 +55,7 @@ async function streamEvents(context: Context, gateway: Gateway, thread: string):
 export function runRoutes(gateway: Gateway): Hono {
   const api = new Hono();
 
-  /** With `wait`, the request stands in for a terminal while it is open: the run's questions wait for an answer. */
+  /** With `wait`, the request stands in for a terminal: the run's questions wait for an answer. */
   async function run(
     context: Context,
     policy: 'deny' | 'wait' | undefined,
@@ -63,7 +63,6 @@ export function runRoutes(gateway: Gateway): Hono {
   ): Promise<Response> {
     if (policy !== 'wait') return context.json(await start(gateway));
     const connection = await gateway.open({ answers: 'own' });
-    context.req.raw.signal.addEventListener('abort', connection.close);
     return context.json(await start(connection).finally(connection.close));
   }
 

@@ -1,5 +1,6 @@
 import { Hono, type Context } from 'hono';
 import * as Type from 'typebox';
+import { onceSetUp } from '../client/ready';
 import { OffshootError } from '../protocol/errors';
 import type { Params } from '../protocol/requests';
 import type { Gateway } from './gateway';
@@ -37,7 +38,7 @@ export function threadRoutes(backend: Gateway): Hono {
   api.post('/threads', async (c) => {
     const { agent, project: path, ...rest } = await newThread(c);
     const resolved = await backend.call('project/resolve', { path });
-    return c.json(await backend.call('thread/new', { ...rest, project: resolved.path, choice: { agent } }));
+    return c.json(await onceSetUp(backend, await backend.call('thread/new', { ...rest, project: resolved.path, choice: { agent } })));
   });
   api.get('/threads', async (c) => c.json(await backend.call('thread/list', projectFilter(c))));
   api.get('/threads/:id', async (c) => c.json(await backend.call('thread/get', { thread: c.req.param('id') })));
@@ -45,7 +46,7 @@ export function threadRoutes(backend: Gateway): Hono {
     c.json(await backend.call('thread/update', { thread: c.req.param('id'), ...(await renaming(c)) })),
   );
   api.post('/threads/:id/fork', async (c) =>
-    c.json(await backend.call('thread/fork', { thread: c.req.param('id'), ...(await forking(c)) })),
+    c.json(await onceSetUp(backend, await backend.call('thread/fork', { thread: c.req.param('id'), ...(await forking(c)) }))),
   );
   api.get('/threads/:id/manifest', async (c) => c.json(await backend.call('thread/forkPoint', { thread: c.req.param('id') })));
   api.get('/compare', async (c) => c.json(await backend.call('thread/compare', { threads: comparing(c).threads.split(',') })));

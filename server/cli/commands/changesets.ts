@@ -23,8 +23,7 @@ function choosing(command: Command): Command {
 }
 
 async function chosen(cli: Cli, id: string | undefined, { file, expect, allow }: Choice): Promise<Params<'changeset/land'>> {
-  const thread = await stagedThread(cli, id);
-  return { thread, files: await cli.filesOf(thread, file), expect, allow };
+  return { thread: await stagedThread(cli, id), files: cli.locate(file), expect, allow };
 }
 
 async function drop(cli: Cli, id: string | undefined, choice: Choice): Promise<void> {

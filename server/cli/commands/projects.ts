@@ -47,7 +47,7 @@ export function addProjectCommands(program: Command, cli: Cli): void {
     .option('--revoke', 'stop trusting it')
     .action(async ({ revoke }: { revoke?: boolean }) => {
       const project = await cli.project();
-      const question = revoke ? 'Stop trusting this project?' : 'Trust this project, and let it run these commands?';
+      const question = revoke ? 'Stop trusting this project?' : 'Trust this project, and let it run the commands that its files declare?';
       const seen = await cli.confirm(question, async () => (await cli.call('project/settings', { project })).trust, trustView);
       cli.show(
         await (revoke ? cli.call('project/revoke', { project }) : cli.call('project/trust', { project, expect: seen?.token })),

@@ -27,8 +27,7 @@ async function resolve(cli: Cli, id: string | undefined, { agent, file, take }: 
   const thread = await stagedThread(cli, id);
   if (!take) return showRun(cli, thread, () => cli.call('run/resolveConflicts', { thread }));
   let left: MergeConflict[] = [];
-  for (const path of (await cli.filesOf(thread, file)) ?? [])
-    left = await cli.call('changeset/resolve', { thread, path, take: SIDES[take] });
+  for (const path of cli.locate(file) ?? []) left = await cli.call('changeset/resolve', { thread, path, take: SIDES[take] });
   cli.show(left, (conflicts) => mergeConflictsView(thread, conflicts));
 }
 

@@ -39,12 +39,12 @@ async function promptText(given: string | undefined): Promise<string> {
 async function ask(cli: Cli, given: string | undefined, { thread, file = [], changeset, ...choice }: AskOptions): Promise<void> {
   // In `--file a b "Do this"` the option takes the prompt too.
   const text = await promptText(given ?? (file.length > 1 ? file.pop() : undefined));
-  const request: Ask = { text, choice, changeset, attachments: file.map((path) => ({ path: cli.locate(path) })) };
+  const files = cli.locate(file);
+  const request: Ask = { text, choice, changeset, attachments: files?.map((path) => ({ path })) };
   const run = (id: string): Promise<void> => showRun(cli, id, () => cli.call('run/ask', { thread: id, ...request }));
   if (thread) return run(thread);
 
-  const project = await cli.project();
-  const { id } = await cli.call('thread/new', { project, choice, files: await cli.rooted(file, async () => [project]) });
+  const { id } = await cli.call('thread/new', { project: await cli.project(), choice, files, text });
   await run(id).catch(async (refusal: unknown) => {
     await discardIfEmpty(await cli.connection(), id).catch(() => undefined); // the refusal is what the user must hear
     throw refusal;

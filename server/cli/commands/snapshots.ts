@@ -23,9 +23,9 @@ function targetOf({ prompt, snapshot, undo }: RestoreOptions): RestoreTarget {
 }
 
 async function restore(cli: Cli, thread: string, options: RestoreOptions): Promise<void> {
-  const request = { thread, to: targetOf(options), files: await cli.filesOf(thread, options.file) };
+  const request = { thread, to: targetOf(options), files: cli.locate(options.file) };
   if (options.preview) return cli.show(await cli.call('snapshot/restorePreview', request), restorePreviewView);
-  const seen = await cli.confirm('Restore these files?', () => cli.call('snapshot/restorePreview', request), restorePreviewView);
+  const seen = await cli.confirm('Restore the files?', () => cli.call('snapshot/restorePreview', request), restorePreviewView);
   await cli.report('snapshot/restore', { ...request, allow: options.allow, expect: seen?.current }, ({ restored, safety, files }) => [
     didFiles('Restored', files),
     `They are as in snapshot ${shortId(restored)}. The earlier files are kept as ${shortId(safety)}.`,

@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { isRefusal } from '../../protocol/errors';
 import type { DeletePreview, TreeStorage } from '../../protocol/projects';
 import type { Cli } from '../cli';
 import { allowOption, examples, notEmpty, THREAD_ID, type Guards } from '../options';
@@ -10,7 +11,11 @@ async function deleteThread(cli: Cli, thread: string, options: { preview?: boole
   const preview = (): Promise<DeletePreview> => cli.call('thread/deletePreview', { thread });
   if (options.preview) return cli.show(await preview(), deletePreviewView);
   const seen = await cli.confirm('Delete this thread for good?', preview, deletePreviewView);
-  await cli.report('thread/delete', { thread, confirm: seen?.token ?? options.confirm }, ({ deleted }) => `Deleted ${deleted}.`);
+  const result = await cli.call('thread/delete', { thread, confirm: seen?.token ?? options.confirm }).catch((error: unknown) => {
+    if (isRefusal(error, 'WOULD_LOSE_WORK')) error.message += ` To lose exactly this work, add --confirm ${error.details.token}.`;
+    throw error;
+  });
+  cli.show(result, ({ deleted }) => `Deleted ${deleted}.`);
 }
 
 async function deleteClean(cli: Cli, all: boolean): Promise<void> {

@@ -1,13 +1,29 @@
 import { Option, type Command } from 'commander';
+import { onceSetUp } from '../../client/ready';
 import type { NewThread } from '../../protocol/requests';
+import type { ThreadSummary } from '../../protocol/threads';
 import type { Cli } from '../cli';
+import { following } from '../follow';
 import { examples, fileOption, notEmpty, promptOption, THREAD_ID } from '../options';
+import { hint } from '../views/format';
 import { comparisonView, forkPointView, threadDetailView, threadsView, threadView } from '../views/threads';
 
 interface NewOptions extends Pick<NewThread, 'title' | 'scope'> {
   agent?: string;
   tree?: boolean;
   file?: string[];
+}
+
+/** Shows a thread that has a new tree, once its setup has ended. */
+export async function showMade(cli: Cli, made: ThreadSummary): Promise<void> {
+  cli.show(await following(cli, made.id, () => onceSetUp(cli, made)), (thread) => [
+    threadView(thread),
+    thread.setup &&
+      thread.setup.status !== 'passed' && [
+        thread.setup.problem,
+        hint(`setup ${thread.id}`, `Setup ${thread.setup.status}. To run it again`),
+      ],
+  ]);
 }
 
 export function addThreadCommands(program: Command, cli: Cli): void {
@@ -22,23 +38,18 @@ export function addThreadCommands(program: Command, cli: Cli): void {
     .addOption(fileOption('in a folder too large to copy, the files that the tree holds'))
     .addHelpText('after', examples('new --title "Upgrade the parser"', 'new --agent shell --json'))
     .action(async ({ title, scope, agent, tree, file }: NewOptions) => {
-      const project = await cli.project();
-      const files = await cli.rooted(file, async () => [project]);
-      await cli.report(
-        'thread/new',
-        { project, title, scope, files, choice: { agent }, tree: tree === undefined ? undefined : tree ? 'on' : 'off' },
-        threadView,
-      );
+      const where = tree === undefined ? undefined : tree ? 'on' : 'off';
+      const request: NewThread = { project: await cli.project(), title, scope, files: cli.locate(file), choice: { agent }, tree: where };
+      await showMade(cli, await cli.call('thread/new', request));
     });
 
   program
     .command('list')
     .description("list the project's threads")
     .option('--all', 'those of every project')
-    .action(
-      async ({ all }: { all?: boolean }) =>
-        void (await cli.report('thread/list', { project: all ? undefined : await cli.project() }, threadsView)),
-    );
+    .action(async ({ all }: { all?: boolean }) => {
+      await cli.report('thread/list', { project: all ? undefined : await cli.project() }, threadsView);
+    });
 
   program
     .command('show')
@@ -62,7 +73,7 @@ export function addThreadCommands(program: Command, cli: Cli): void {
     .option('--take-context', "take the checkout's context files, such as AGENTS.md, where they are newer")
     .addHelpText('after', examples('fork 3f2a --prompt 2', 'fork 3f2a --now'))
     .action(async (thread: string, options: { prompt?: number; now?: boolean; takeContext?: boolean }) => {
-      await cli.report('thread/fork', { thread, ...options }, threadView);
+      await showMade(cli, await cli.call('thread/fork', { thread, ...options }));
     });
 
   program

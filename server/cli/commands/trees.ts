@@ -5,7 +5,7 @@ import type { Cli } from '../cli';
 import { following } from '../follow';
 import { examples, notEmpty, THREAD_ID } from '../options';
 import { section } from '../views/format';
-import { threadView } from '../views/threads';
+import { showMade } from './threads';
 
 async function openTerminal(cli: Cli, thread: string, agent: string | undefined): Promise<void> {
   const { spawn } = await import('cross-spawn');
@@ -57,6 +57,6 @@ export function addTreeCommands(program: Command, cli: Cli): void {
     .argument('<id>', THREAD_ID, notEmpty)
     .option('--moved-to <dir>', 'where the project is now, if it was moved', notEmpty)
     .action(async (thread: string, { movedTo }: { movedTo?: string }) => {
-      await cli.report('tree/repair', { thread, project: movedTo && resolve(movedTo) }, threadView);
+      await showMade(cli, await cli.call('tree/repair', { thread, project: movedTo && resolve(movedTo) }));
     });
 }

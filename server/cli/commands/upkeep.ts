@@ -10,7 +10,7 @@ import { stagedCommand, stagedThread } from './staged';
 export function addUpkeepCommands(parent: Command, cli: Cli): void {
   stagedCommand(parent, 'verify', "run the project's checks in the tree").action(async (id: string | undefined) => {
     const thread = await stagedThread(cli, id);
-    const report = await following(cli, thread, () => cli.call('changeset/verify', { thread }));
+    const report = await following(cli, thread, () => cli.call('changeset/verify', { thread }), { stops: false });
     cli.show(report, ({ status, summary }) => (status === 'failed' ? colors.red(summary) : summary));
     cli.judge(report.status !== 'failed');
   });

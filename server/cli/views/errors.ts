@@ -27,7 +27,7 @@ function conflictView({ path, why, yours, theirs }: Conflict): Lines {
   return ['', `${colors.bold(path)}: ${CAUSES[why]}`, side('Your change:', yours), side("The thread's change:", theirs)];
 }
 
-export function errorView({ code, message, conflicts = [], paths = [], losses = [], candidates = [], token }: ErrorBody): Lines {
+export function errorView({ code, message, conflicts = [], paths = [], losses = [], candidates = [] }: ErrorBody): Lines {
   return [
     `${colors.red(code)}: ${message}`,
     conflicts.map(conflictView),
@@ -35,9 +35,6 @@ export function errorView({ code, message, conflicts = [], paths = [], losses = 
     indent(lossesView(losses)),
     indent(table(candidates.map(({ id, title }) => [id, oneLine(title)]))),
     code === 'PATCH_CONFLICT' && ['', hint('changeset update [ID]', "To merge your changes into a thread's tree")],
-    code === 'WOULD_LOSE_WORK' &&
-      token !== undefined &&
-      hint(`delete ID -y --confirm ${token}`, 'To delete the thread and exactly this work'),
     ALLOWABLE_CODES.includes(code as AllowableCode) && `To go ahead anyway, add --allow ${code}.`,
   ];
 }

@@ -85,7 +85,10 @@ export class Agents {
     const agent = findAgent(context.choice.agent, context.config);
     if (agent.kind === 'shell') return runShell(this.commands, context, request, host);
     if (agent.kind !== 'terminal') return this.conversations.run(agent, context, request, host);
-    throw new OffshootError('BAD_REQUEST', `${agent.name} runs in a terminal and takes its prompts there. Open it in VS Code, or choose another agent.`);
+    throw new OffshootError(
+      'BAD_REQUEST',
+      `${agent.name} runs in a terminal and takes its prompts there. Open it in VS Code, or choose another agent.`,
+    );
   }
 
   /** Copies what a fork needs to outlive its parent. When it is not `native`, the fork is seeded with the transcript. */
@@ -103,7 +106,10 @@ export class Agents {
   async terminalLaunch({ choice, config, workplace }: AgentContext): Promise<TerminalLaunch> {
     const agent = findAgent(choice.agent, config);
     if (agent.kind === 'terminal') return terminalLaunch(this.sandbox, agent, workplace);
-    throw new OffshootError('BAD_REQUEST', `${agent.name} does not run in a terminal. Choose "terminal", or an agent defined with "terminal": true.`);
+    throw new OffshootError(
+      'BAD_REQUEST',
+      `${agent.name} does not run in a terminal. Choose "terminal", or an agent defined with "terminal": true.`,
+    );
   }
 
   /** Ends every process of the thread, and waits. */

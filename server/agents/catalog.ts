@@ -23,7 +23,11 @@ export function agentIds(config: Config): string[] {
 
 export function findAgent(id: string, config: Config): KnownAgent {
   const ids = agentIds(config);
-  if (!ids.includes(id)) throw new OffshootError('BAD_REQUEST', `There is no agent "${id}". Choose from ${ids.join(', ')}, or define it under "agents" in the config.`);
+  if (!ids.includes(id))
+    throw new OffshootError(
+      'BAD_REQUEST',
+      `There is no agent "${id}". Choose from ${ids.join(', ')}, or define it under "agents" in the config.`,
+    );
   const definition = config.agents[id] ?? {};
   const own = OWN[id];
   if (own) return { ...definition, id, name: own, kind: id as AgentListing['kind'] };
@@ -49,7 +53,10 @@ export async function locate({ id, name, command, env: own, preset }: KnownAgent
   const found = await which(expandHome(command), { path: PATH ?? Path, nothrow: true });
   if (found) return found;
   const install = preset?.command === command ? `Install it with "npm install -g ${preset.package}"` : 'Install it';
-  throw new OffshootError('AGENT_FAILED', `${name} is not installed: "${command}" was not found. ${install}, or set agents.${id}.command to its full path.`);
+  throw new OffshootError(
+    'AGENT_FAILED',
+    `${name} is not installed: "${command}" was not found. ${install}, or set agents.${id}.command to its full path.`,
+  );
 }
 
 /** Throws what keeps the agent from running, as far as that is known without starting it. */

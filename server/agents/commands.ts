@@ -21,7 +21,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 let posixShell: string | undefined;
 
 function inShell({ cwd, env }: Workplace, command: string): Launch {
-  if (process.platform === 'win32') return { command: env.ComSpec ?? 'cmd.exe', args: ['/d', '/s', '/c', `"${command}"`], verbatim: true, cwd, env };
+  if (process.platform === 'win32')
+    return { command: env.ComSpec ?? 'cmd.exe', args: ['/d', '/s', '/c', `"${command}"`], verbatim: true, cwd, env };
   posixShell ??= which.sync('bash', { nothrow: true }) ?? '/bin/sh';
   // Bash reads ~/.bashrc when its input is a socket, as Node's pipes are.
   return { command: posixShell, args: [...(posixShell.endsWith('bash') ? ['--norc'] : []), '-c', command], cwd, env };
@@ -49,10 +50,12 @@ export class Commands {
     const take = (piece: string): void => {
       tail.add(piece);
       onOutput?.(piece);
-      progress ??= onProgress && setTimeout(() => {
-        progress = undefined;
-        onProgress(result('running', null));
-      }, PROGRESS_MS);
+      progress ??=
+        onProgress &&
+        setTimeout(() => {
+          progress = undefined;
+          onProgress(result('running', null));
+        }, PROGRESS_MS);
     };
     const streams = [child.process.stdout, child.process.stderr];
     child.process.stdin.end();
@@ -60,7 +63,10 @@ export class Commands {
 
     let cut: { outcome: 'stopped' | 'timedOut'; ended: Promise<void> } | undefined;
     const stop = (): void => void (cut ??= { outcome: 'stopped', ended: child.end() });
-    const timer = setTimeout(() => (cut ??= { outcome: 'timedOut', ended: child.end() }), Math.min(limits.commandSeconds * 1000, LONGEST_TIMER_MS));
+    const timer = setTimeout(
+      () => (cut ??= { outcome: 'timedOut', ended: child.end() }),
+      Math.min(limits.commandSeconds * 1000, LONGEST_TIMER_MS),
+    );
     signal.addEventListener('abort', stop);
     const exit = await child.exited;
     clearTimeout(timer);

@@ -27,6 +27,12 @@ interface Seat {
   idle?: NodeJS.Timeout;
 }
 
+async function vacate(seat: Seat): Promise<void> {
+  const { conversation } = seat;
+  seat.conversation = undefined;
+  await conversation?.close();
+}
+
 /** Keeps a process for each active thread: started ahead of need, replaced when its conditions change, stopped when idle. */
 export class Conversations {
   /** The least recently used come first. */
@@ -45,9 +51,10 @@ export class Conversations {
       const conversation = await seat.queue.run(() => this.fill(seat, agent, context));
       await conversation.prepare(context).catch((error: unknown) => {
         // The offer is what lets the user choose a model that exists.
-        if (!isRefusal(error, 'NO_MODEL') || conversation.offer.models.length === 0) throw error;
+        const lacksChosenModel = isRefusal(error, 'NO_MODEL') && conversation.offer.models.length > 0;
+        if (seat.conversation === conversation && !lacksChosenModel) throw error;
       });
-      return conversation.offer;
+      return seat.conversation === conversation ? conversation.offer : null;
     } finally {
       seat.preparing--;
       this.rest(context.workplace.thread, seat);
@@ -70,7 +77,7 @@ export class Conversations {
     const seat = this.seats.get(thread);
     this.seats.delete(thread);
     clearTimeout(seat?.idle);
-    await seat?.queue.run(() => seat.conversation?.close());
+    await seat?.queue.run(() => vacate(seat));
   }
 
   async dispose(): Promise<void> {
@@ -101,13 +108,23 @@ export class Conversations {
     const { confinement } = workplace;
     const launch = await this.launch(agent, context);
     const confined = await this.sandbox.wrap(launch, confinement, allowance);
-    const env = Object.entries(launch.env).filter(([name]) => !VOLATILE.test(name)).sort();
+    const env = Object.entries(launch.env)
+      .filter(([name]) => !VOLATILE.test(name))
+      .sort();
     const setup = agent.kind === 'pi' && piSetup(agent, context);
-    const conditions = [agent, { ...launch, env }, confinement, allowance, confinement && openingsStamp(confinement), setup, namedPrompt(choice, config)];
+    const conditions = [
+      agent,
+      { ...launch, env },
+      confinement,
+      allowance,
+      confinement && openingsStamp(confinement),
+      setup,
+      namedPrompt(choice, config),
+    ];
     const signature = digest(JSON.stringify(conditions));
     if (seat.signature === signature && seat.conversation?.continues(context.mark)) return seat.conversation;
 
-    await seat.conversation?.close();
+    await vacate(seat);
     const { Conversation } = await import('./acp/conversation'); // the SDK and its schemas would slow every start of the backend
     seat.signature = signature;
     seat.conversation = new Conversation(agent, this.processes.start(workplace.thread, confined), context);

@@ -14,8 +14,10 @@ export async function serverModels(baseUrl: string, key?: string): Promise<strin
   const response = await fetch(`${baseUrl.replace(/\/+$/, '')}/models`, { headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() =>
     fail('does not answer. Start it, or correct its address (agents.pi.baseUrl).'),
   );
-  if (response.status === 401 || response.status === 403) fail('wants a valid key. Put it in an environment variable, and name that in agents.pi.apiKeyEnv.');
+  if (response.status === 401 || response.status === 403)
+    fail('wants a valid key. Put it in an environment variable, and name that in agents.pi.apiKeyEnv.');
   const body = (await response.json().catch(() => null)) as { data?: unknown } | null;
-  if (!response.ok || !Array.isArray(body?.data)) return fail(`gave no list of models (HTTP ${response.status}). Its address usually ends in /v1.`);
+  if (!response.ok || !Array.isArray(body?.data))
+    return fail(`gave no list of models (HTTP ${response.status}). Its address usually ends in /v1.`);
   return body.data.flatMap((model: { id?: unknown } | null) => (typeof model?.id === 'string' ? model.id : []));
 }

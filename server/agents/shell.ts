@@ -7,15 +7,39 @@ import { Stream } from './stream';
 import { clip, PlainStream } from './text';
 
 export function refuseShellInPlan({ mode }: AgentContext['choice']): void {
-  if (mode === 'plan') throw new OffshootError('BAD_REQUEST', 'Plan mode is read-only, so it runs no shell command. Choose another permission mode.');
+  if (mode === 'plan')
+    throw new OffshootError('BAD_REQUEST', 'Plan mode is read-only, so it runs no shell command. Choose another permission mode.');
 }
 
 /** The agent whose prompt is a command. Its output streams up to the limit, and then its end takes its place. */
-export async function runShell(commands: Commands, { workplace, choice, config }: AgentContext, request: RunRequest, host: RunHost): Promise<RunOutcome> {
+export async function runShell(
+  commands: Commands,
+  { workplace, choice, config }: AgentContext,
+  request: RunRequest,
+  host: RunHost,
+): Promise<RunOutcome> {
   refuseShellInPlan(choice);
   const { limits } = config;
-  host.started({ agent: 'shell', agentVersion: null, model: null, thinking: null, mode: choice.mode, modeRulesHash: null, systemPrompt: 'default', skills: [] });
-  const item: ToolItem = { kind: 'tool', id: randomId(), title: clip(request.text, 2000), action: 'execute', status: 'running', paths: [], edits: [], text: '' };
+  host.started({
+    agent: 'shell',
+    agentVersion: null,
+    model: null,
+    thinking: null,
+    mode: choice.mode,
+    modeRulesHash: null,
+    systemPrompt: 'default',
+    skills: [],
+  });
+  const item: ToolItem = {
+    kind: 'tool',
+    id: randomId(),
+    title: clip(request.text, 2000),
+    action: 'execute',
+    status: 'running',
+    paths: [],
+    edits: [],
+    text: '',
+  };
   const stream = new Stream(host);
   const text = new PlainStream();
   let streamed = '';

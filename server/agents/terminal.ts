@@ -7,7 +7,11 @@ function usersShell(env: Record<string, string>): string {
   return process.platform === 'win32' ? (env.ComSpec ?? 'cmd.exe') : env.SHELL || '/bin/sh';
 }
 
-export async function terminalLaunch(sandbox: Sandbox, agent: KnownAgent, { cwd, env: base, confinement }: Workplace): Promise<TerminalLaunch> {
+export async function terminalLaunch(
+  sandbox: Sandbox,
+  agent: KnownAgent,
+  { cwd, env: base, confinement }: Workplace,
+): Promise<TerminalLaunch> {
   const env = { ...base, ...agent.env };
   const launch = { command: agent.command ? await locate(agent, env) : usersShell(env), args: agent.args ?? [], cwd, env };
   if (!(await sandbox.isolation(confinement !== undefined)).sandboxed) return launch;

@@ -56,7 +56,9 @@ async function findTagged(prefix: string): Promise<number[]> {
   const found =
     process.platform === 'linux'
       ? readdirSync('/proc').filter((name) => /^\d+$/.test(name) && environmentOf(name).includes(wanted))
-      : (await run('ps', ['-xEww', '-o', 'pid=,command='], { maxBuffer: 2 ** 28 })).stdout.split('\n').filter((line) => line.includes(wanted));
+      : (await run('ps', ['-xEww', '-o', 'pid=,command='], { maxBuffer: 2 ** 28 })).stdout
+          .split('\n')
+          .filter((line) => line.includes(wanted));
   return found.map((line) => parseInt(line, 10)).filter((pid) => pid !== process.pid);
 }
 
@@ -123,7 +125,9 @@ export class Processes {
   private async endTagged(prefix: string): Promise<void> {
     const asked = new Set<number>();
     for (const since = Date.now(); ; await sleep(15)) {
-      const children = [...this.live].filter(([tag, child]) => tag.startsWith(prefix) && child.exitCode === null && child.signalCode === null);
+      const children = [...this.live].filter(
+        ([tag, child]) => tag.startsWith(prefix) && child.exitCode === null && child.signalCode === null,
+      );
       const pids = new Set([...children.flatMap(([, child]) => child.pid ?? []), ...(await findTagged(prefix))]);
       const waited = Date.now() - since;
       if (pids.size === 0) return;

@@ -20,8 +20,10 @@ it.each(Object.keys(RECIPES))('%s edits, resumes and forks', async (agent) => {
   Object.assign(bench.env, RECIPES[agent](model.origin, bench.env.HOME), { PATH: INSTALLED + delimiter + bench.env.PATH });
   const thread = bench.thread(agent);
   // Codex writes through its shell, and asks when the model wants to leave Codex's own sandbox.
-  const escalated = (cmd: string) => `[[tool exec_command | ${JSON.stringify({ cmd, sandbox_permissions: 'require_escalated', justification: 'To write' })}]]`;
-  const writing = (name: string) => (agent === 'codex' ? escalated(`printf text > ${name}`) : `[[write ${join(thread.tree, name)} | text]]`);
+  const escalated = (cmd: string) =>
+    `[[tool exec_command | ${JSON.stringify({ cmd, sandbox_permissions: 'require_escalated', justification: 'To write' })}]]`;
+  const writing = (name: string) =>
+    agent === 'codex' ? escalated(`printf text > ${name}`) : `[[write ${join(thread.tree, name)} | text]]`;
   thread.choice.mode = 'ask';
 
   const { usage } = await thread.run(`APPLE ${writing('b.txt')} [[say It is written]]`);
@@ -64,5 +66,16 @@ it.each(Object.keys(RECIPES))('%s edits, resumes and forks', async (agent) => {
 
   const reported = [usage.inputTokens && 'tokens', usage.contextSize && 'context', usage.cost && 'cost'].filter(Boolean).join(', ');
   const models = thread.offer!.models.length > 0 ? 'picker' : 'its own setting';
-  rows.push([agent, thread.conditions!.agentVersion ?? 'unknown', 'yes', 'yes', 'yes', 'yes', 'yes', native ? 'native' : 'seeded', models, reported || 'none']);
+  rows.push([
+    agent,
+    thread.conditions!.agentVersion ?? 'unknown',
+    'yes',
+    'yes',
+    'yes',
+    'yes',
+    'yes',
+    native ? 'native' : 'seeded',
+    models,
+    reported || 'none',
+  ]);
 });

@@ -49,11 +49,15 @@ env_key = "SCRIPTED_KEY"
       model: 'scripted/scripted-a',
       enabled_providers: ['scripted'],
       share: 'disabled',
-      provider: { scripted: { npm: '@ai-sdk/openai-compatible', options: { baseURL: `${origin}/v1`, apiKey: KEY }, models: { 'scripted-a': {} } } },
+      provider: {
+        scripted: { npm: '@ai-sdk/openai-compatible', options: { baseURL: `${origin}/v1`, apiKey: KEY }, models: { 'scripted-a': {} } },
+      },
     }),
     OPENCODE_PURE: '1',
     npm_config_offline: 'true',
-    ...Object.fromEntries(['AUTOUPDATE', 'MODELS_FETCH', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD'].map((what) => [`OPENCODE_DISABLE_${what}`, '1'])),
+    ...Object.fromEntries(
+      ['AUTOUPDATE', 'MODELS_FETCH', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD'].map((what) => [`OPENCODE_DISABLE_${what}`, '1']),
+    ),
   }),
   qwen(origin, home) {
     write(home, { '.qwen/settings.json': googleStyleSettings('openai') });

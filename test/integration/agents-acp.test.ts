@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { agentBench } from '../support/agent-thread';
+import { agentBench, isLocked } from '../support/agent-thread';
 import { ROOT } from '../support/dist';
 import { read } from '../support/folders';
 
@@ -11,17 +11,30 @@ const failure = (message: RegExp) => ({ code: 'AGENT_FAILED', message: expect.st
 
 describe('an ACP agent', () => {
   it('is listed with a remedy when it is missing, and refused before it runs', async () => {
-    const { agents, config, access, env } = agentBench({ mine: wayward(), gone: { command: 'no-such-agent' }, tui: { command: 'sh', terminal: true } });
-    config.agents.tui.command = '/bin/sh';
+    const { agents, config, access, env } = agentBench({
+      mine: wayward(),
+      gone: { command: 'no-such-agent' },
+      tui: { command: '/bin/sh', terminal: true },
+    });
     env.PATH = env.HOME;
     const survey = await agents.survey(config, { ...access, keys: { openai: 'k' } });
-    expect(survey.agents.filter(({ ready }) => ready).map(({ id, kind }) => `${id} ${kind}`)).toEqual(['pi pi', 'mine acp', 'tui terminal', 'shell shell', 'terminal terminal']);
+    expect(survey.agents.filter(({ ready }) => ready).map(({ id, kind }) => `${id} ${kind}`)).toEqual([
+      'pi pi',
+      'mine acp',
+      'tui terminal',
+      'shell shell',
+      'terminal terminal',
+    ]);
     expect(survey.providers.filter(({ hasKey }) => hasKey)).toEqual([{ id: 'openai', name: 'OpenAI', hasKey: true }]);
 
-    const check = (agent: string, systemPrompt?: string) => expect(agents.check(config, { agent, mode: 'ask', systemPrompt }, access)).rejects;
+    const check = (agent: string, systemPrompt?: string) =>
+      expect(agents.check(config, { agent, mode: 'ask', systemPrompt }, access)).rejects;
     await check('gemini').toMatchObject(failure(/not installed.*npm install -g @google\/gemini-cli/));
     await check('gone').toMatchObject(failure(/"no-such-agent" was not found.*agents.gone.command/));
-    await check('constructor').toMatchObject({ code: 'BAD_REQUEST', message: expect.stringContaining('pi, claude, codex, gemini, opencode, qwen, mine') });
+    await check('constructor').toMatchObject({
+      code: 'BAD_REQUEST',
+      message: expect.stringContaining('pi, claude, codex, gemini, opencode, qwen, mine'),
+    });
     await check('mine', 'toString').toMatchObject({ code: 'BAD_REQUEST', message: expect.stringContaining('no system prompt "toString"') });
   });
 
@@ -70,7 +83,10 @@ describe('an ACP agent', () => {
     const thread = bench.thread('mine');
     thread.choice.systemPrompt = 'terse';
     await thread.run('first');
-    expect(thread.items).toMatchObject([{ level: 'warning', text: expect.stringContaining('"terse" was sent with the first request') }, { text: expect.stringMatching(/Be terse[^]*first$/) }]);
+    expect(thread.items).toMatchObject([
+      { level: 'warning', text: expect.stringContaining('"terse" was sent with the first request') },
+      { text: expect.stringMatching(/Be terse[^]*first$/) },
+    ]);
     expect(thread.conditions).toMatchObject({ agent: 'mine', agentVersion: null, model: null, skills: null });
 
     thread.choice.agent = 'shell';
@@ -91,6 +107,20 @@ describe('an ACP agent', () => {
     bench.config.agents.other.env = { WORD: 'fresh ' };
     await thread.run('fifth');
     expect(thread.texts('text')[0]).toMatch(/^fresh /);
+  });
+
+  it('is started ahead of need, kept between prompts, and stopped when idle', async () => {
+    const counted = script(`echo started >> starts.txt; exec flock alive '${process.execPath}' '${wayward().args[0]}'`);
+    const bench = agentBench({ mine: counted });
+    const thread = bench.thread('mine');
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    await Promise.all([bench.agents.prepare(thread.context), thread.run('first')]);
+    bench.env.SHLVL = '2';
+    await thread.run('second');
+    expect([read(thread.tree, 'starts.txt'), isLocked(join(thread.tree, 'alive'))]).toEqual(['started\n', true]);
+    vi.advanceTimersByTime(10 * 60_000);
+    await expect.poll(() => isLocked(join(thread.tree, 'alive')), { timeout: 10_000 }).toBe(false);
   });
 
   it('cannot write in plan mode, even without asking', async () => {

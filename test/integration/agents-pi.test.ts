@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { PROVIDERS } from '../../server/agents/providers';
 import type { EditorChat } from '../../server/protocol/agents';
 import { agentBench, testModel } from '../support/agent-thread';
 import { contents, git, read, write } from '../support/folders';
@@ -15,11 +16,17 @@ describe('pi', () => {
   it('streams, asks as each mode says, and reports usage', async () => {
     const { model, bench, thread } = await piThread();
     thread.choice.mode = 'ask';
-    expect(await bench.agents.prepare(thread.context)).toMatchObject({ model: 'scripted-a', models: [{ id: 'scripted-a' }, { id: 'scripted-b' }] });
+    expect(await bench.agents.prepare(thread.context)).toMatchObject({
+      model: 'scripted-a',
+      models: [{ id: 'scripted-a' }, { id: 'scripted-b' }],
+    });
     expect(model.requests).toEqual([]);
 
     const outcome = await thread.run('[[think let me see]] [[edit a.txt | one | two]] [[say It is \x1b[31mdone\x1b[0m <b>now</b>]]');
-    expect(outcome).toEqual({ stopReason: 'end_turn', usage: { inputTokens: 200, outputTokens: 40, contextUsed: 120, contextSize: 128_000 } });
+    expect(outcome).toEqual({
+      stopReason: 'end_turn',
+      usage: { inputTokens: 200, outputTokens: 40, contextUsed: 120, contextSize: 128_000 },
+    });
     expect(thread.questions).toMatchObject([{ title: 'Edit a.txt', edits: [{ path: 'a.txt', oldText: 'one\n', newText: 'two\n' }] }]);
     expect(thread.items).toMatchObject([
       { kind: 'thinking', text: 'let me see' },
@@ -42,10 +49,20 @@ describe('pi', () => {
     expect(thread.texts('tool').slice(2)).toEqual(['a.txt:1:two', 'new/b.txt']);
 
     thread.choice = { agent: 'pi', mode: 'all', model: 'scripted-b' };
-    await thread.run('[[bash echo "{model} [$ELECTRON_RUN_AS_NODE$PI_OFFLINE]" > f.txt]] [[verify]]', {}, { verify: async () => 'All 3 checks passed.' });
+    await thread.run(
+      '[[bash echo "{model} [$ELECTRON_RUN_AS_NODE$PI_OFFLINE]" > f.txt]] [[verify]]',
+      {},
+      { verify: async () => 'All 3 checks passed.' },
+    );
     expect(thread.questions).toEqual([]);
     expect(model.last().text).toContain('All 3 checks passed.');
-    expect(thread.conditions).toMatchObject({ agent: 'pi', agentVersion: '1.11.0', model: 'scripted-b', mode: 'all', systemPrompt: 'default' });
+    expect(thread.conditions).toMatchObject({
+      agent: 'pi',
+      agentVersion: '1.11.0',
+      model: 'scripted-b',
+      mode: 'all',
+      systemPrompt: 'default',
+    });
     expect(contents(thread.tree)).toEqual({ 'a.txt': 'two\n', 'new/b.txt': 'b', 'f.txt': 'scripted-b []\n' });
     expect(contents(bench.checkout)).toEqual({ 'a.txt': 'one\n' });
   });
@@ -56,14 +73,25 @@ describe('pi', () => {
     symlinkSync(bench.checkout, join(thread.tree, 'out'));
     symlinkSync(join(bench.checkout, 'new.txt'), join(thread.tree, 'dangling'));
     const escapes = [
-      `write ${bench.checkout}/a.txt | x`, 'write ../../../project/a.txt | x', 'write out/sub/b.txt | x', 'write dangling | x', 'write .git | x',
-      'edit out/a.txt | one | x', 'read out/a.txt', 'tool ls | {"path":"out"}', 'tool grep | {"pattern":"one","path":"out"}',
+      `write ${bench.checkout}/a.txt | x`,
+      'write ../../../project/a.txt | x',
+      'write out/sub/b.txt | x',
+      'write dangling | x',
+      'write .git | x',
+      'edit out/a.txt | one | x',
+      'read out/a.txt',
+      'tool ls | {"path":"out"}',
+      'tool grep | {"pattern":"one","path":"out"}',
     ];
     await thread.run(escapes.map((each) => `[[${each}]]`).join(' '));
     expect(thread.texts('tool')).toEqual(escapes.map(() => expect.stringContaining(`Work only on the files under ${thread.tree}`)));
     expect(contents(bench.checkout)).toEqual({ 'a.txt': 'one\n' });
 
-    await thread.run('[[write b.txt | b]] [[read b.txt]] [[read a.txt]]', {}, { staged: async (path) => (path === 'b.txt' ? 'added' : undefined) });
+    await thread.run(
+      '[[write b.txt | b]] [[read b.txt]] [[read a.txt]]',
+      {},
+      { staged: async (path) => (path === 'b.txt' ? 'added' : undefined) },
+    );
     expect(thread.texts('tool').slice(1)).toEqual([expect.stringMatching(/^\[staged: added .*\]\nb$/), 'one\n']);
 
     thread.choice.mode = 'ask';
@@ -85,7 +113,10 @@ describe('pi', () => {
     expect(model.last().system).toMatch(/coding assistant[^]*Be terse\.[^]*Indent with tabs\.[^]*Cuts a release/);
     expect(model.last().messages.map(({ text }) => text)).toEqual(['The files went back.', 'Review a.txt closely.']);
     expect(thread.offer!.commands.map(({ id }) => id)).toEqual(['compact', 'review', 'skill:release']);
-    expect(thread.conditions).toMatchObject({ systemPrompt: { name: 'terse', mode: 'append' }, skills: [{ path: '.agents/skills/release/SKILL.md' }] });
+    expect(thread.conditions).toMatchObject({
+      systemPrompt: { name: 'terse', mode: 'append' },
+      skills: [{ path: '.agents/skills/release/SKILL.md' }],
+    });
     expect(existsSync(join(thread.tree, 'ran'))).toBe(false);
 
     write(thread.tree, { 'AGENTS.md': 'Indent with spaces.' });
@@ -93,6 +124,10 @@ describe('pi', () => {
     await thread.run('Look', { attachments: [{ path }, { path, selection: { startLine: 1, endLine: 1, text: 'with spaces' } }] });
     expect(model.last().system).toContain('Indent with spaces.');
     expect(model.last().messages.at(-1)!.text).toMatch(/Attached file: .*AGENTS.md[^]*lines="1-1">\nwith spaces/);
+    expect(model.last().system).not.toContain('README.md');
+
+    await thread.run('/compact');
+    expect(thread.texts('remark')).toEqual([expect.stringContaining('Nothing to compact')]);
 
     const other = bench.thread('pi');
     other.choice.systemPrompt = 'pirate';
@@ -126,7 +161,9 @@ describe('pi', () => {
     expect([existsSync(join(fork.tree, 'mine.txt')), existsSync(join(thread.tree, 'mine.txt'))]).toEqual([true, false]);
 
     await thread.run('The conversation file is gone');
-    expect(thread.texts('remark')).toEqual(['pi could not resume its own conversation, so it starts a new one, seeded with the transcript.']);
+    expect(thread.texts('remark')).toEqual([
+      'pi could not resume its own conversation, so it starts a new one, seeded with the transcript.',
+    ]);
     expect(model.last().text).toMatch(/<transcript>[^]*alpha/);
   });
 
@@ -159,7 +196,27 @@ describe('pi', () => {
     expect((await thread.run('Again')).usage.cost!.amount).toBeCloseTo(usage.cost!.amount / 2, 8);
 
     thread.choice.model = 'nonesuch';
-    await expect(thread.run('Hello')).rejects.toMatchObject({ code: 'NO_MODEL', message: expect.stringContaining('no model "nonesuch". Choose from anthropic/') });
+    await expect(thread.run('Hello')).rejects.toMatchObject({
+      code: 'NO_MODEL',
+      message: expect.stringContaining('no model "nonesuch". Choose from anthropic/'),
+    });
+  });
+
+  it('calls a tool through every provider, on its default model', async () => {
+    const model = await testModel();
+    const { thread: newThread, env, access, agents } = agentBench();
+    const addsVersion = ['anthropic', 'mistral', 'fireworks', 'vercel-ai-gateway'];
+    for (const { id, variable } of PROVIDERS) {
+      env[variable.replace('API_KEY', 'BASE_URL')] = addsVersion.includes(id) ? model.origin : model.url;
+      access.keys[id] = `key-of-${id}`;
+    }
+    const thread = newThread('pi');
+    expect((await agents.prepare(thread.context))!.model).toBe(`anthropic/${PROVIDERS[0].model}`);
+    for (const { id, model: name } of PROVIDERS) {
+      thread.choice.model = `${id}/${name}`;
+      await thread.run(`[[write who.txt | ${id} {model}]]`);
+      expect(read(thread.tree, 'who.txt')).toBe(`${id} ${name}`);
+    }
   });
 
   it('says that the model server is down', async () => {
@@ -167,11 +224,17 @@ describe('pi', () => {
     expect(await bench.agents.serverModels(model.url)).toEqual(['scripted-a', 'scripted-b']);
     await expect(bench.agents.serverModels(model.origin)).rejects.toThrow('usually ends in /v1');
     await expect(bench.agents.serverModels('localhost:11434')).rejects.toMatchObject({ code: 'BAD_REQUEST' });
-    await expect(thread.run('[[fail 400]]')).rejects.toMatchObject({ code: 'AGENT_FAILED', message: expect.stringContaining('Scripted failure 400') });
+    await expect(thread.run('[[fail 400]]')).rejects.toMatchObject({
+      code: 'AGENT_FAILED',
+      message: expect.stringContaining('Scripted failure 400'),
+    });
 
     await model.close();
     const down = { code: 'NO_MODEL', message: expect.stringMatching(new RegExp(`${model.url} does not answer.*Start it`)) };
-    await Promise.all([expect(thread.run('Hello')).rejects.toMatchObject(down), expect(bench.thread('pi').run('Hello')).rejects.toMatchObject(down)]);
+    await Promise.all([
+      expect(thread.run('Hello')).rejects.toMatchObject(down),
+      expect(bench.thread('pi').run('Hello')).rejects.toMatchObject(down),
+    ]);
   });
 
   it("works with the editor's models", async () => {
@@ -187,10 +250,16 @@ describe('pi', () => {
     expect(read(thread.tree, 'b.txt')).toBe('b');
     expect(thread.texts('text')).toEqual(['All written.']);
     expect(chats[1]).toMatchObject({ model: 'helper', tools: expect.arrayContaining([expect.objectContaining({ name: 'write' })]) });
-    expect(chats[1].messages.map(({ role, parts }) => `${role} ${parts[0].type}`)).toEqual(['user text', 'user text', 'assistant toolCall', 'user toolResult']);
+    expect(chats[1].messages.map(({ role, parts }) => `${role} ${parts[0].type}`)).toEqual([
+      'user text',
+      'user text',
+      'assistant toolCall',
+      'user toolResult',
+    ]);
 
     const cancelled = new Promise((resolve) => {
-      bench.access.chat = (_chat, _onPart, signal) => new Promise((end) => (signal.addEventListener('abort', () => resolve(end())), thread.stop()));
+      bench.access.chat = (_chat, _onPart, signal) =>
+        new Promise((end) => (signal.addEventListener('abort', () => resolve(end())), thread.stop()));
     });
     expect((await thread.run('Wait')).stopReason).toBe('cancelled');
     await cancelled;

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -10,6 +11,9 @@ import { randomId } from '../../server/system/files';
 import { Home } from '../../server/system/home';
 import { git, repository, scratch } from './folders';
 import { startModelServer } from './model-server';
+
+/** Whether a process that took this file with `flock` still lives. A pid would not do, as a sandbox has its own. */
+export const isLocked = (file: string) => spawnSync('flock', ['-n', file, 'true']).status !== 0;
 
 export async function testModel(options?: Parameters<typeof startModelServer>[0]) {
   const model = await startModelServer(options);
@@ -33,7 +37,16 @@ export function agentBench(definitions: Config['agents'] = {}, files: Record<str
     limits: { ...DEFAULT_LIMITS },
   };
   const access: ModelAccess = { env, keys: {}, editorModels: [], chat: () => Promise.reject(new Error('No editor')) };
-  const bench = { folder, home, checkout, env, config, access, agents: new Agents(home), thread: (agent: string): AgentThread => new AgentThread(bench, agent) };
+  const bench = {
+    folder,
+    home,
+    checkout,
+    env,
+    config,
+    access,
+    agents: new Agents(home),
+    thread: (agent: string): AgentThread => new AgentThread(bench, agent),
+  };
   onTestFinished(() => bench.agents.dispose());
   return bench;
 }
@@ -76,7 +89,12 @@ export class AgentThread {
   get context(): AgentContext {
     const { home, checkout, config, access } = this.bench;
     const { tree, stateDir, choice, mark, transcript } = this;
-    const confinement = { home: home.path, checkout, tree, git: { commonDir: join(checkout, '.git'), treeGitDir: join(checkout, '.git/worktrees', this.id) } };
+    const confinement = {
+      home: home.path,
+      checkout,
+      tree,
+      git: { commonDir: join(checkout, '.git'), treeGitDir: join(checkout, '.git/worktrees', this.id) },
+    };
     const workplace = { thread: this.id, root: tree, cwd: tree, env: access.env, confinement: this.sandboxed ? confinement : undefined };
     return { workplace, stateDir, config, choice, access, mark, transcript: () => transcript };
   }
@@ -92,17 +110,21 @@ export class AgentThread {
     this.items = [];
     this.questions = [];
     try {
-      return await this.bench.agents.run(this.context, { text, attachments: [], notices: [], resume: false, ...request }, {
-        signal: abort.signal,
-        started: (conditions) => (this.conditions = conditions),
-        marked: (mark) => (this.mark = mark),
-        output: (output) => (this.items = applyOutput(this.items, output)),
-        offer: (offer) => (this.offer = offer),
-        ask: async (question) => (this.questions.push(question), this.answer(question)),
-        staged: async () => undefined,
-        verify: async () => 'No checks.',
-        ...host,
-      });
+      return await this.bench.agents.run(
+        this.context,
+        { text, attachments: [], notices: [], resume: false, ...request },
+        {
+          signal: abort.signal,
+          started: (conditions) => (this.conditions = conditions),
+          marked: (mark) => (this.mark = mark),
+          output: (output) => (this.items = applyOutput(this.items, output)),
+          offer: (offer) => (this.offer = offer),
+          ask: async (question) => (this.questions.push(question), this.answer(question)),
+          staged: async () => undefined,
+          verify: async () => 'No checks.',
+          ...host,
+        },
+      );
     } finally {
       this.transcript += `User: ${text}\nAgent: ${this.texts('text').join('\n')}\n`;
     }
@@ -110,7 +132,11 @@ export class AgentThread {
 
   /** A new thread that goes on from where this one stands now. */
   async fork() {
-    const fork = Object.assign(new AgentThread(this.bench, this.choice.agent), { choice: { ...this.choice }, mark: this.mark, transcript: this.transcript });
+    const fork = Object.assign(new AgentThread(this.bench, this.choice.agent), {
+      choice: { ...this.choice },
+      mark: this.mark,
+      transcript: this.transcript,
+    });
     return { fork, ...(await this.bench.agents.fork(this.mark!, this.stateDir, fork.stateDir)) };
   }
 }

@@ -35,7 +35,8 @@ export async function startModelServer(options: { key?: string } = {}) {
   const held: (() => void)[] = [];
 
   async function answer(request: IncomingMessage, response: ServerResponse) {
-    const json = (status: number, body: object) => void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    const json = (status: number, body: object) =>
+      void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     const refuse = (status: number, message: string) => json(status, { error: { message } });
     const { url = '', headers } = request;
     const key = headers.authorization?.replace('Bearer ', '') ?? (headers['x-api-key'] as string | undefined);
@@ -46,12 +47,18 @@ export async function startModelServer(options: { key?: string } = {}) {
 
     const body = JSON.parse(await text(request));
     const heard = dialect.read(body, url);
-    requests.push({ ...heard, key, tools: heard.tools.map((tool) => tool.name), text: heard.messages.map((message) => message.text).join('\n') });
+    requests.push({
+      ...heard,
+      key,
+      tools: heard.tools.map((tool) => tool.name),
+      text: heard.messages.map((message) => message.text).join('\n'),
+    });
     const reply = script.reply(heard);
     if (reply.fail) return refuse(reply.fail, `Scripted failure ${reply.fail}`);
     if (!body.stream && !url.includes('stream')) return json(200, dialect.whole(reply.text));
 
-    const send = (events: any[]) => events.forEach((event) => response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`));
+    const send = (events: any[]) =>
+      events.forEach((event) => response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`));
     const { first, last } = dialect.stream(reply, heard.model);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     send(first);
@@ -78,7 +85,7 @@ export async function startModelServer(options: { key?: string } = {}) {
     last: () => requests.findLast((request) => request.tools.length > 0)!,
     /** Resolves once one more reply is held by `[[pause]]`. */
     async paused() {
-      for (seenPauses++; held.length < seenPauses; ) await once(server, 'paused');
+      for (seenPauses++; held.length < seenPauses;) await once(server, 'paused');
     },
     /** Lets the held replies finish. */
     release: () => held.forEach((resolve) => resolve()),

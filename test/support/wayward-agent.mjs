@@ -7,7 +7,8 @@ const flaw = process.argv[2];
 const never = new Promise(() => undefined);
 
 async function prompt({ params: { sessionId, prompt: blocks }, client }) {
-  const say = (text) => client.notify('session/update', { sessionId, update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } } });
+  const say = (text) =>
+    client.notify('session/update', { sessionId, update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } } });
   const text = blocks.map((block) => block.text).join('');
   const wish = blocks.at(-1).text;
   if (wish === 'crash') {

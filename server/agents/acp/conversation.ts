@@ -1,9 +1,16 @@
-import { client, PROTOCOL_VERSION, type InitializeResponse, type PromptResponse, type SessionNotification } from '@agentclientprotocol/sdk/unstable';
+import {
+  client,
+  PROTOCOL_VERSION,
+  type InitializeResponse,
+  type PromptResponse,
+  type SessionNotification,
+} from '@agentclientprotocol/sdk/unstable';
 import { version } from '../../../package.json';
 import type { AgentConditions, AgentOffer } from '../../protocol/agents';
 import { OffshootError } from '../../protocol/errors';
 import { digest } from '../../system/hash';
 import type { Child } from '../../system/processes';
+import { Queue } from '../../system/queue';
 import type { AgentContext, ConversationMark, RunHost, RunOutcome, RunRequest } from '../agent';
 import { namedPrompt, type KnownAgent } from '../catalog';
 import { bookmarkOf, type Bookmark } from '../marks';
@@ -28,6 +35,7 @@ export class Conversation {
   private readonly link: Link;
   private readonly options: SessionOptions;
   private readonly meter = new Meter();
+  private readonly choosing = new Queue();
   private readonly started: Promise<{ hello: InitializeResponse; opened: Opened }>;
   private sessionId?: string;
   private cursor?: string;
@@ -63,7 +71,7 @@ export class Conversation {
 
   async prepare({ choice }: AgentContext): Promise<void> {
     const { opened } = await this.started;
-    await this.options.choose(this.link, opened.session.sessionId, choice);
+    await this.choosing.run(() => this.options.choose(this.link, opened.session.sessionId, choice));
   }
 
   async run(context: AgentContext, request: RunRequest, host: RunHost): Promise<RunOutcome> {
@@ -151,15 +159,19 @@ export class Conversation {
     // A session is worth resuming only once it is known to hold its briefs.
     if (briefs.length === 0) mark();
     if (context.choice.mode === 'plan' && this.options.nativeMode(context.choice) !== 'plan') briefs.push(PLAN_BRIEF);
-    if (context.choice.model && this.offer.models.length === 0) turn.remark('warning', `${this.agent.name} offers no choice of model, so it uses its own.`);
+    if (context.choice.model && this.offer.models.length === 0)
+      turn.remark('warning', `${this.agent.name} offers no choice of model, so it uses its own.`);
 
     const isCommand = this.offer.commands.some(({ id }) => request.text.split(/\s/, 1)[0] === `/${id}`);
     this.turn = turn;
     this.cursor = undefined;
     this.meter.begin();
     try {
-      const response = await this.link.call((acp) => acp.request('session/prompt', { sessionId, prompt: composePrompt(request, briefs, isCommand) }));
-      if (this.introduced || response.stopReason !== 'cancelled') mark(this.agent.kind === 'pi' || this.agent.preset?.forks ? this.cursor : undefined);
+      const response = await this.link.call((acp) =>
+        acp.request('session/prompt', { sessionId, prompt: composePrompt(request, briefs, isCommand) }),
+      );
+      if (this.introduced || response.stopReason !== 'cancelled')
+        mark(this.agent.kind === 'pi' || this.agent.preset?.forks ? this.cursor : undefined);
       return response;
     } finally {
       this.turn = undefined;

@@ -5,7 +5,7 @@ const NEWLINE = 0x0a;
 export async function* messageLines(output: AsyncIterable<Buffer>, onStray: (text: Buffer) => void): AsyncGenerator<Uint8Array> {
   let inMessage: boolean | undefined;
   for await (const chunk of output) {
-    for (let start = 0; start < chunk.length; ) {
+    for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf(NEWLINE, start);
       const piece = chunk.subarray(start, newline < 0 ? chunk.length : newline + 1);
       inMessage ??= piece[0] === OPEN_BRACE;

@@ -1,4 +1,11 @@
-import { MessageTooLargeError, ndJsonStream, RequestError, type ClientApp, type ClientConnection, type ClientContext } from '@agentclientprotocol/sdk/unstable';
+import {
+  MessageTooLargeError,
+  ndJsonStream,
+  RequestError,
+  type ClientApp,
+  type ClientConnection,
+  type ClientContext,
+} from '@agentclientprotocol/sdk/unstable';
 import { Readable, Writable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { OffshootError } from '../../protocol/errors';
@@ -53,7 +60,10 @@ export class Link {
 
   /** For a request that should be answered soon. */
   async ask<T>(send: (agent: ClientContext) => Promise<T>): Promise<T> {
-    const timer = setTimeout(() => this.abandon(`did not answer within ${ANSWER_SECONDS} s. ${this.checkCommand()}`), ANSWER_SECONDS * 1000);
+    const timer = setTimeout(
+      () => this.abandon(`did not answer within ${ANSWER_SECONDS} s. ${this.checkCommand()}`),
+      ANSWER_SECONDS * 1000,
+    );
     try {
       return await this.call(send);
     } finally {
@@ -74,7 +84,9 @@ export class Link {
 
   private checkCommand(): string {
     const { id, kind, command, args = [] } = this.agent;
-    return kind === 'pi' ? 'Try again' : `Check that "${[command, ...args].join(' ')}" (agents.${id}) starts an Agent Client Protocol agent`;
+    return kind === 'pi'
+      ? 'Try again'
+      : `Check that "${[command, ...args].join(' ')}" (agents.${id}) starts an Agent Client Protocol agent`;
   }
 
   private noteStray(text: Buffer): void {
@@ -91,15 +103,24 @@ export class Link {
     const { details, message: inner } = (data ?? {}) as { details?: unknown; message?: unknown };
     const more = [data, details, inner].find((each) => typeof each === 'string' && !message.includes(each));
     const said = clip(more ? `${message}: ${String(more)}` : message, 1500).replace(/\.?\s*$/, '');
-    if (code !== AUTH_REQUIRED) return new Declined('AGENT_FAILED', `${name} failed: ${said}. ${KEPT}; try again, or choose another model or agent.`);
-    return new OffshootError('AGENT_FAILED', `${name} needs a login (${said}). ${preset?.login ?? 'Run it in a terminal and log in'}, then try again.`);
+    if (code !== AUTH_REQUIRED)
+      return new Declined('AGENT_FAILED', `${name} failed: ${said}. ${KEPT}; try again, or choose another model or agent.`);
+    void this.close(); // only a new process would see the login
+    return new OffshootError(
+      'AGENT_FAILED',
+      `${name} needs a login (${said}). ${preset?.login ?? 'Run it in a terminal and log in'}, then try again.`,
+    );
   }
 
   private async lost(error: unknown): Promise<OffshootError> {
     if (error instanceof MessageTooLargeError) this.fault ??= `sent a message of more than ${error.maxMessageBytes} bytes, and was stopped`;
     const exit = this.fault ? undefined : await Promise.race([this.child.exited, sleep(1000, undefined, { ref: false })]);
     const how = exit?.signal ?? `exit code ${exit?.code}`;
-    const ending = exit?.error ? `could not be started (${exit.error.message})` : exit ? `ended unexpectedly (${how})` : 'closed its connection';
+    const ending = exit?.error
+      ? `could not be started (${exit.error.message})`
+      : exit
+        ? `ended unexpectedly (${how})`
+        : 'closed its connection';
     const fault = this.fault ?? `${ending}. ${this.checkCommand()}`;
     await this.close();
     const printed = this.printed.read().text.trim();

@@ -25,7 +25,10 @@ export class Meter {
     const { used, size, cost } = this.latest ?? {};
     const amount = this.total < this.before ? this.total : this.total - this.before;
     return {
-      ...(tokens && { inputTokens: tokens.inputTokens + (tokens.cachedReadTokens ?? 0) + (tokens.cachedWriteTokens ?? 0), outputTokens: tokens.outputTokens }),
+      ...(tokens && {
+        inputTokens: tokens.inputTokens + (tokens.cachedReadTokens ?? 0) + (tokens.cachedWriteTokens ?? 0),
+        outputTokens: tokens.outputTokens,
+      }),
       ...(size && { contextUsed: used, contextSize: size }),
       ...(cost && amount > 0 && { cost: { amount, currency: cost.currency } }),
     };

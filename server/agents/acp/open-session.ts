@@ -18,11 +18,18 @@ export interface Opened {
 
 /** Resumes the thread's conversation, or forks its parent's, or else starts a blank one. */
 export async function openSession(link: Link, agent: KnownAgent, can: AgentCapabilities, context: AgentContext): Promise<Opened> {
-  const { mark, workplace: { cwd, thread } } = context;
+  const {
+    mark,
+    workplace: { cwd, thread },
+  } = context;
   const prompt = namedPrompt(context.choice, context.config);
   const takes = can.sessionCapabilities?.systemPrompt;
   const mode = prompt?.mode === 'replace' && takes?.mode?.override ? 'override' : 'append';
-  const place: NewSessionRequest = { cwd, mcpServers: [], ...(prompt && takes ? { systemPrompt: { mode, content: [{ type: 'text', text: prompt.text }] } } : {}) };
+  const place: NewSessionRequest = {
+    cwd,
+    mcpServers: [],
+    ...(prompt && takes ? { systemPrompt: { mode, content: [{ type: 'text', text: prompt.text }] } } : {}),
+  };
 
   const resume = async (sessionId: string): Promise<NewSessionResponse> => {
     const method = can.sessionCapabilities?.resume ? 'session/resume' : 'session/load';
@@ -37,7 +44,8 @@ export async function openSession(link: Link, agent: KnownAgent, can: AgentCapab
     blank = `${agent.name} could not ${own ? 'resume' : 'fork'} its own conversation`;
     try {
       if (own && (can.sessionCapabilities?.resume || can.loadSession)) return { session: await resume(sessionId), briefs: [], remarks: [] };
-      if (!own && cursorId) return { session: await link.ask((acp) => acp.request('session/fork', { ...place, sessionId, cursorId })), briefs, remarks: [] };
+      if (!own && cursorId)
+        return { session: await link.ask((acp) => acp.request('session/fork', { ...place, sessionId, cursorId })), briefs, remarks: [] };
     } catch (error) {
       if (!(error instanceof Declined) || isRefusal(error, 'NO_MODEL')) throw error;
     }
@@ -47,7 +55,10 @@ export async function openSession(link: Link, agent: KnownAgent, can: AgentCapab
   if (prompt && !takes) opened.briefs.push(instructionsBrief(prompt.text));
   if (prompt && (!takes || (prompt.mode === 'replace' && mode === 'append'))) {
     const how = takes ? 'added to its own' : 'sent with the first request';
-    opened.remarks.push({ level: 'warning', text: `${agent.name} does not let its system prompt be ${takes ? 'replaced' : 'changed'}, so "${prompt.name}" was ${how}.` });
+    opened.remarks.push({
+      level: 'warning',
+      text: `${agent.name} does not let its system prompt be ${takes ? 'replaced' : 'changed'}, so "${prompt.name}" was ${how}.`,
+    });
   }
   return opened;
 }

@@ -1,4 +1,10 @@
-import type { AvailableCommand, NewSessionResponse, SessionConfigOption, SessionModeState, SessionUpdate } from '@agentclientprotocol/sdk/unstable';
+import type {
+  AvailableCommand,
+  NewSessionResponse,
+  SessionConfigOption,
+  SessionModeState,
+  SessionUpdate,
+} from '@agentclientprotocol/sdk/unstable';
 import type { AgentChoice, AgentOffer, PickerOption } from '../../protocol/agents';
 import { OffshootError } from '../../protocol/errors';
 import type { KnownAgent } from '../catalog';
@@ -63,7 +69,8 @@ export class SessionOptions {
       this.config = answer.configOptions;
     };
     const model = choice.model ?? this.agent.model ?? this.defaults.model;
-    if (model) await set('model', model).catch((error: unknown) => Promise.reject(error instanceof Declined ? this.noSuchModel(model) : error));
+    if (model)
+      await set('model', model).catch((error: unknown) => Promise.reject(error instanceof Declined ? this.noSuchModel(model) : error));
     if (choice.thinking && this.offer.thinkingLevels.some(({ id }) => id === choice.thinking)) await set('thought_level', choice.thinking);
 
     const modeId = this.nativeMode(choice);
@@ -87,6 +94,9 @@ export class SessionOptions {
   private noSuchModel(model: string): OffshootError {
     const ids = this.offer.models.map(({ id }) => id);
     const rest = ids.length > LISTED ? ` and ${ids.length - LISTED} more` : '';
-    return new OffshootError('NO_MODEL', `${this.agent.name} has no model "${model}". Choose from ${ids.slice(0, LISTED).join(', ')}${rest}.`);
+    return new OffshootError(
+      'NO_MODEL',
+      `${this.agent.name} has no model "${model}". Choose from ${ids.slice(0, LISTED).join(', ')}${rest}.`,
+    );
   }
 }

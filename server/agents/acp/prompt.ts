@@ -24,12 +24,19 @@ export function instructionsBrief(text: string): string {
 
 function attached({ path, selection }: Attachment): ContentBlock {
   if (!selection) return { type: 'resource_link', name: basename(path), uri: pathToFileURL(path).href };
-  return { type: 'text', text: `\n<selection file="${path}" lines="${selection.startLine}-${selection.endLine}">\n${selection.text}\n</selection>` };
+  return {
+    type: 'text',
+    text: `\n<selection file="${path}" lines="${selection.startLine}-${selection.endLine}">\n${selection.text}\n</selection>`,
+  };
 }
 
 /** `briefs` are what Offshoot itself tells the agent. They go first, unless a slash command has to. */
 export function composePrompt({ text, attachments, notices, resume }: RunRequest, briefs: string[], isCommand: boolean): ContentBlock[] {
-  const told = [...briefs, ...notices].map((brief): ContentBlock => ({ type: 'text', text: `${brief}\n\n`, annotations: { audience: ['assistant'] } }));
+  const told = [...briefs, ...notices].map((brief): ContentBlock => ({
+    type: 'text',
+    text: `${brief}\n\n`,
+    annotations: { audience: ['assistant'] },
+  }));
   const resumed = `Your last run was cut off. Check what is already done, then finish this request:\n<request>\n${text}\n</request>`;
   const own: ContentBlock[] = [{ type: 'text', text: resume ? resumed : text }, ...attachments.map(attached)];
   return isCommand && !resume ? [...own, ...told] : [...told, ...own];

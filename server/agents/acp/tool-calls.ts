@@ -39,13 +39,15 @@ export function commandOf({ rawInput }: ToolCallUpdate): string | undefined {
 
 /** Two long texts are cut down to the lines around their difference. */
 function bounded(path: string, before: string | null, after: string): FileEdit {
-  if (before === null || before.length + after.length <= EDIT_LIMIT) return { path, oldText: before && clip(before, EDIT_LIMIT), newText: clip(after, EDIT_LIMIT) };
+  if (before === null || before.length + after.length <= EDIT_LIMIT)
+    return { path, oldText: before && clip(before, EDIT_LIMIT), newText: clip(after, EDIT_LIMIT) };
   const [old, now] = [before.split('\n'), after.split('\n')];
   const shorter = Math.min(old.length, now.length);
   let [head, tail] = [0, 0];
   while (head < shorter && old[head] === now[head]) head++;
   while (head + tail < shorter && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
-  const around = (lines: string[]): string => clip(lines.slice(Math.max(0, head - 3), lines.length - Math.max(0, tail - 3)).join('\n'), EDIT_LIMIT);
+  const around = (lines: string[]): string =>
+    clip(lines.slice(Math.max(0, head - 3), lines.length - Math.max(0, tail - 3)).join('\n'), EDIT_LIMIT);
   return { path, oldText: around(old), newText: around(now) };
 }
 

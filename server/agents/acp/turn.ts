@@ -1,4 +1,10 @@
-import type { ContentChunk, RequestPermissionRequest, RequestPermissionResponse, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+import type {
+  ContentChunk,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+  ToolCallUpdate,
+} from '@agentclientprotocol/sdk/unstable';
 import type { Output, RemarkItem, TextItem } from '../../protocol/transcript';
 import { randomId } from '../../system/files';
 import type { AgentContext, RunHost } from '../agent';
@@ -71,8 +77,13 @@ export class Turn {
     const { workplace, choice } = this.context;
     const { id, call } = this.noteTool(toolCall, true);
     const paths = pathsOf(call, workplace.cwd);
-    const ruling = verdict(choice.mode, call.kind ?? 'other', paths.length > 0 && paths.every((path) => isWorkingFile(workplace.root, path)));
-    const byKind = (...kinds: string[]): string | undefined => kinds.map((kind) => options.find((option) => option.kind === kind)).find(Boolean)?.optionId;
+    const ruling = verdict(
+      choice.mode,
+      call.kind ?? 'other',
+      paths.length > 0 && paths.every((path) => isWorkingFile(workplace.root, path)),
+    );
+    const byKind = (...kinds: string[]): string | undefined =>
+      kinds.map((kind) => options.find((option) => option.kind === kind)).find(Boolean)?.optionId;
     const { title, edits } = toolItem(id, call, workplace);
 
     let optionId = ruling === 'allow' ? byKind('allow_once', 'allow_always') : undefined;
@@ -82,7 +93,8 @@ export class Turn {
         .toSorted((a, b) => OPTION_ORDER.indexOf(a.kind) - OPTION_ORDER.indexOf(b.kind))
         .map((option) => ({ id: option.optionId, name: clip(option.name, 200), allows: option.kind.startsWith('allow') }));
       this.asking++;
-      optionId = (await this.host.ask({ title, command: commandOf(call), edits, options: offered }).finally(() => this.asking--)) ?? undefined;
+      optionId =
+        (await this.host.ask({ title, command: commandOf(call), edits, options: offered }).finally(() => this.asking--)) ?? undefined;
       this.expectSound();
     }
     optionId ??= byKind('reject_once');
@@ -151,7 +163,8 @@ export class Turn {
     if (this.ended) return;
     clearTimeout(this.silence);
     this.silence = setTimeout(() => {
-      if (this.asking === 0) this.remark('warning', `The agent has sent nothing for ${SILENCE_MINUTES} minutes. If it hangs, Stop ends it and keeps the files.`);
+      if (this.asking === 0)
+        this.remark('warning', `The agent has sent nothing for ${SILENCE_MINUTES} minutes. If it hangs, Stop ends it and keeps the files.`);
     }, SILENCE_MINUTES * 60_000);
   }
 }

@@ -9,7 +9,9 @@ export function conversationFile(stateDir: string, sessionId: string): string {
 
 /** Copies the log up to the entry `cursor`, so that a fork holds nothing that came later. False when there is no such entry. */
 export async function copyConversation(sessionId: string, cursor: string, fromStateDir: string, toStateDir: string): Promise<boolean> {
-  const log = await readFile(conversationFile(fromStateDir, sessionId)).catch((error: unknown) => (isAbsent(error) ? Buffer.of() : Promise.reject(error)));
+  const log = await readFile(conversationFile(fromStateDir, sessionId)).catch((error: unknown) =>
+    isAbsent(error) ? Buffer.of() : Promise.reject(error),
+  );
   const entry = log.indexOf(`"id":"${cursor}"`);
   const end = entry < 0 ? -1 : log.indexOf('\n', entry);
   if (end < 0) return false;

@@ -17,11 +17,17 @@ export function servePi(app: ClientApp, current: () => Run | undefined): void {
     return work(run).catch((error: unknown) => Promise.reject(new RequestError(-32603, toErrorBody(error).message)));
   };
   app
-    .onRequest(METHODS.staged, trusted<{ path: string }>, ({ params }) => serve(async ({ host }) => ({ status: await host.staged(params.path) })))
+    .onRequest(METHODS.staged, trusted<{ path: string }>, ({ params }) =>
+      serve(async ({ host }) => ({ status: await host.staged(params.path) })),
+    )
     .onRequest(METHODS.verify, trusted<object>, () => serve(async ({ host }) => ({ report: await host.verify() })))
     .onRequest(METHODS.chat, trusted<ChatRequest>, ({ params: { id, chat }, agent, signal }) =>
       serve(async ({ context }) => {
-        await context.access.chat(chat, (part) => void agent.notify<ChatPart>(METHODS.chatPart, { id, part }).catch(() => undefined), signal);
+        await context.access.chat(
+          chat,
+          (part) => void agent.notify<ChatPart>(METHODS.chatPart, { id, part }).catch(() => undefined),
+          signal,
+        );
         return {};
       }),
     );

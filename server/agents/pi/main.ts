@@ -1,5 +1,13 @@
 import './environment';
-import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError, type AgentContext, type NewSessionResponse, type ResumeSessionRequest } from '@agentclientprotocol/sdk/unstable';
+import {
+  agent,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+  RequestError,
+  type AgentContext,
+  type NewSessionResponse,
+  type ResumeSessionRequest,
+} from '@agentclientprotocol/sdk/unstable';
 import { Readable, Writable } from 'node:stream';
 import { deliverChatPart } from './editor-models';
 import { PiSession } from './session';
@@ -17,7 +25,13 @@ function required<T>(value: T | undefined): T {
 }
 
 /** A fork is opened like any stored conversation: the backend has already cut its file at the fork point. */
-async function open({ params, client }: { params: Partial<ResumeSessionRequest> & { cwd: string }; client: AgentContext }): Promise<NewSessionResponse> {
+async function open({
+  params,
+  client,
+}: {
+  params: Partial<ResumeSessionRequest> & { cwd: string };
+  client: AgentContext;
+}): Promise<NewSessionResponse> {
   session = await PiSession.open(required(setup), params, client);
   return { sessionId: session.id, configOptions: session.options };
 }
@@ -26,12 +40,18 @@ const connection = agent({ name: 'pi' })
   .onRequest('initialize', ({ params }) => {
     setup = trusted<PiSetup>(params._meta?.setup);
     const sessionCapabilities = { resume: {}, fork: {}, systemPrompt: { mode: { override: {} } } };
-    return { protocolVersion: PROTOCOL_VERSION, agentInfo: { name: 'pi', version: PI_VERSION }, agentCapabilities: { sessionCapabilities } };
+    return {
+      protocolVersion: PROTOCOL_VERSION,
+      agentInfo: { name: 'pi', version: PI_VERSION },
+      agentCapabilities: { sessionCapabilities },
+    };
   })
   .onRequest('session/new', open)
   .onRequest('session/resume', open)
   .onRequest('session/fork', open)
-  .onRequest('session/set_config_option', async ({ params }) => ({ configOptions: await required(session).choose(params.configId, String(params.value)) }))
+  .onRequest('session/set_config_option', async ({ params }) => ({
+    configOptions: await required(session).choose(params.configId, String(params.value)),
+  }))
   .onRequest('session/prompt', ({ params }) => required(session).prompt(params.prompt))
   .onRequest(METHODS.skills, trusted<object>, async () => ({ skills: await required(session).reload() }))
   .onNotification('session/cancel', () => session?.cancel())

@@ -13,7 +13,12 @@ const EDITOR = 'editor';
 /** A server's list says nothing of a model's limits. pi compacts the conversation when the server says that it is too long. */
 const ASSUMED = { reasoning: false, input: ['text' as const], cost: FREE, contextWindow: 128_000, maxTokens: 16_384 };
 /** What every OpenAI-compatible server understands. */
-const PLAIN_DIALECT = { supportsDeveloperRole: false, supportsStore: false, supportsStrictMode: false, maxTokensField: 'max_tokens' as const };
+const PLAIN_DIALECT = {
+  supportsDeveloperRole: false,
+  supportsStore: false,
+  supportsStrictMode: false,
+  maxTokensField: 'max_tokens' as const,
+};
 
 export function modelId({ provider, id }: AnyModel): string {
   return provider === SERVER ? id : `${provider}/${id}`;
@@ -51,7 +56,9 @@ export class Models {
       });
     }
     if (setup.server) {
-      await models.serve(await serverModels(setup.server.baseUrl, setup.server.key).catch((error: Error) => ((models.serverProblem = error.message), [])));
+      await models.serve(
+        await serverModels(setup.server.baseUrl, setup.server.key).catch((error: Error) => ((models.serverProblem = error.message), [])),
+      );
     }
     await runtime.refresh({ allowNetwork: false });
     return models;
@@ -69,7 +76,10 @@ export class Models {
     const preferred = first && this.runtime.getModel(first.provider, PROVIDERS.find(({ id }) => id === first.provider)?.model ?? '');
     const model = configured || (preferred ?? first);
     if (model) return model;
-    throw new RequestError(NO_MODEL, this.serverProblem ?? `The model server at ${this.setup.server?.baseUrl} lists no model. Load one, or set agents.pi.model.`);
+    throw new RequestError(
+      NO_MODEL,
+      this.serverProblem ?? `The model server at ${this.setup.server?.baseUrl} lists no model. Load one, or set agents.pi.model.`,
+    );
   }
 
   /** A server is asked for any name, since not all of them list what they have. */
@@ -93,9 +103,12 @@ export class Models {
     const provider = PROVIDERS.find(({ id }) => id === model.provider);
     const who = model.provider === SERVER ? `The model server at ${model.baseUrl}` : (provider?.name ?? "The editor's model");
     const fail = (text: string): RequestError => new RequestError(NO_MODEL, `${who} ${text}`);
-    if (model.provider === EDITOR) return fail(`failed: ${said}. Keep its window open and allow Offshoot to use it, or choose another model.`);
+    if (model.provider === EDITOR)
+      return fail(`failed: ${said}. Keep its window open and allow Offshoot to use it, or choose another model.`);
     if (/\b40[13]\b|api.key|unauthori[sz]ed|authenticat/i.test(said)) {
-      const remedy = provider ? `Set a valid one with "Offshoot: Set API Key" or ${provider.variable}` : 'Put a valid one in the variable that agents.pi.apiKeyEnv names';
+      const remedy = provider
+        ? `Set a valid one with "Offshoot: Set API Key" or ${provider.variable}`
+        : 'Put a valid one in the variable that agents.pi.apiKeyEnv names';
       return fail(`refused the key (${said}). ${remedy}.`);
     }
     if (/connection error|fetch failed|ECONN|ENOTFOUND|timed out/i.test(said)) {

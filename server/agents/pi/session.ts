@@ -1,9 +1,21 @@
 import {
   RequestError,
-  type AgentContext, type ContentBlock, type PromptResponse, type ResumeSessionRequest, type SessionConfigOption, type SessionUpdate, type ToolCallUpdate,
+  type AgentContext,
+  type ContentBlock,
+  type PromptResponse,
+  type ResumeSessionRequest,
+  type SessionConfigOption,
+  type SessionUpdate,
+  type ToolCallUpdate,
 } from '@agentclientprotocol/sdk/unstable';
 import type { AssistantMessage } from '@earendil-works/pi-ai';
-import { createAgentSession, SessionManager, SettingsManager, type AgentSession, type AgentSessionEvent } from '@earendil-works/pi-coding-agent';
+import {
+  createAgentSession,
+  SessionManager,
+  SettingsManager,
+  type AgentSession,
+  type AgentSessionEvent,
+} from '@earendil-works/pi-coding-agent';
 import { existsSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -22,7 +34,10 @@ type Opening = Partial<ResumeSessionRequest> & { cwd: string };
 
 /** pi would otherwise run a project's `.pi/extensions`, and send paid requests between runs to keep a cache warm. */
 function safeSettings(): SettingsManager {
-  return SettingsManager.inMemory({ cacheWarming: 'off', retry: { maxRetries: 3, baseDelayMs: 500 }, images: { autoResize: false } }, { projectTrusted: false });
+  return SettingsManager.inMemory(
+    { cacheWarming: 'off', retry: { maxRetries: 3, baseDelayMs: 500 }, images: { autoResize: false } },
+    { projectTrusted: false },
+  );
 }
 
 function openLog(stateDir: string, { cwd, sessionId }: Opening): SessionManager {
@@ -46,7 +61,8 @@ async function permit(client: AgentContext, sessionId: string, toolCall: ToolCal
       { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
     ],
   });
-  if (outcome.outcome !== 'selected' || outcome.optionId !== 'allow') throw new Error('The user did not allow this. Do not try it another way.');
+  if (outcome.outcome !== 'selected' || outcome.optionId !== 'allow')
+    throw new Error('The user did not allow this. Do not try it another way.');
 }
 
 /** The one adapter between pi's own API and the Agent Client Protocol. */
@@ -78,10 +94,15 @@ export class PiSession {
     const customTools = createTools({
       root,
       cwd,
-      readable: () => resourceLoader.getSkills().skills.map(({ baseDir }) => baseDir).filter((folder) => shownPath(root, folder) === folder),
+      readable: () =>
+        resourceLoader
+          .getSkills()
+          .skills.map(({ baseDir }) => baseDir)
+          .filter((folder) => shownPath(root, folder) === folder),
       permit: (call) => permit(client, id, call),
       staged: async (path) => (await client.request<{ status?: string }>(METHODS.staged, { path })).status,
-      verify: async (cancellationSignal) => (await client.request<{ report: string }>(METHODS.verify, {}, { cancellationSignal, stopWaitingOnCancel: true })).report,
+      verify: async (cancellationSignal) =>
+        (await client.request<{ report: string }>(METHODS.verify, {}, { cancellationSignal, stopWaitingOnCancel: true })).report,
     });
     const parts = { sessionManager, settingsManager, resourceLoader, customTools, tools: customTools.map(({ name }) => name) };
     const { session } = await createAgentSession({ ...parts, cwd, modelRuntime: models.runtime, model: await models.initial() });
@@ -91,11 +112,20 @@ export class PiSession {
   get options(): SessionConfigOption[] {
     const { model, thinkingLevel } = this.pi;
     const named = (values: string[]): { value: string; name: string }[] => values.map((value) => ({ value, name: value }));
-    const select = (category: string, currentValue: string, options: { value: string; name: string }[]): SessionConfigOption => (
-      { type: 'select', id: category, name: category, category, currentValue, options }
-    );
+    const select = (category: string, currentValue: string, options: { value: string; name: string }[]): SessionConfigOption => ({
+      type: 'select',
+      id: category,
+      name: category,
+      category,
+      currentValue,
+      options,
+    });
     return [
-      select('model', model ? modelId(model) : '', this.models.all.map((each) => ({ value: modelId(each), name: each.name, description: sourceOf(each) }))),
+      select(
+        'model',
+        model ? modelId(model) : '',
+        this.models.all.map((each) => ({ value: modelId(each), name: each.name, description: sourceOf(each) })),
+      ),
       select('mode', this.mode, named(['default', 'plan'])),
       ...(this.pi.supportsThinking() ? [select('thought_level', thinkingLevel, named(this.pi.getAvailableThinkingLevels()))] : []),
     ];
@@ -116,7 +146,9 @@ export class PiSession {
   async reload(): Promise<HashedFile[]> {
     await this.pi.reload();
     this.announceCommands();
-    return this.pi.resourceLoader.getSkills().skills.map(({ filePath }) => ({ path: shownPath(this.root, filePath), hash: digest(readFileSync(filePath)) }));
+    return this.pi.resourceLoader
+      .getSkills()
+      .skills.map(({ filePath }) => ({ path: shownPath(this.root, filePath), hash: digest(readFileSync(filePath)) }));
   }
 
   async prompt(blocks: ContentBlock[]): Promise<PromptResponse> {
@@ -126,10 +158,20 @@ export class PiSession {
     this.announceUsage();
     const cursorId = this.pi.sessionManager.getLeafId();
     if (cursorId) this.send({ sessionUpdate: 'cursor_update', cursorId, capabilities: { fork: {} }, anchor: { type: '_end' } });
-    if (!this.cancelled && reply?.stopReason === 'error' && this.pi.model) throw this.models.failure(this.pi.model, reply.errorMessage ?? 'no reason');
+    if (!this.cancelled && reply?.stopReason === 'error' && this.pi.model)
+      throw this.models.failure(this.pi.model, reply.errorMessage ?? 'no reason');
     const used = (kind: keyof typeof tokens): number => tokens[kind] - before[kind];
-    const usage = { totalTokens: used('total'), inputTokens: used('input'), outputTokens: used('output'), cachedReadTokens: used('cacheRead'), cachedWriteTokens: used('cacheWrite') };
-    return { stopReason: this.cancelled ? 'cancelled' : reply?.stopReason === 'length' ? 'max_tokens' : 'end_turn', usage: usage.totalTokens > 0 ? usage : null };
+    const usage = {
+      totalTokens: used('total'),
+      inputTokens: used('input'),
+      outputTokens: used('output'),
+      cachedReadTokens: used('cacheRead'),
+      cachedWriteTokens: used('cacheWrite'),
+    };
+    return {
+      stopReason: this.cancelled ? 'cancelled' : reply?.stopReason === 'length' ? 'max_tokens' : 'end_turn',
+      usage: usage.totalTokens > 0 ? usage : null,
+    };
   }
 
   async cancel(): Promise<void> {
@@ -142,7 +184,10 @@ export class PiSession {
   private async converse(blocks: ContentBlock[]): Promise<AssistantMessage | undefined> {
     const isBrief = (block: ContentBlock): boolean => block.annotations?.audience?.includes('assistant') ?? false;
     const briefs = blocks.filter(isBrief).map(asText);
-    const text = blocks.filter((block) => !isBrief(block)).map(asText).join('');
+    const text = blocks
+      .filter((block) => !isBrief(block))
+      .map(asText)
+      .join('');
     const planning = this.mode === 'plan';
     this.cancelled = false;
     this.reply = undefined;
@@ -150,8 +195,18 @@ export class PiSession {
     if (planning) briefs.push(PLAN_BRIEF);
     if (briefs.length > 0) await this.pi.sendCustomMessage({ customType: 'offshoot', content: briefs.join('').trim(), display: false });
     const compact = /^\/compact(?:\s+|$)([^]*)/.exec(text);
-    await (compact ? this.pi.compact(compact[1] || undefined) : this.pi.prompt(text));
+    await (compact ? this.compact(compact[1] || undefined) : this.pi.prompt(text));
     return this.reply;
+  }
+
+  private async compact(focus: string | undefined): Promise<void> {
+    await this.pi.compact(focus).catch(({ message }: Error) => {
+      this.send({
+        sessionUpdate: 'notice',
+        severity: 'warning',
+        title: `The conversation was not summarised: ${this.models.withoutKeys(message)}.`,
+      });
+    });
   }
 
   private take(event: AgentSessionEvent): void {
@@ -166,7 +221,12 @@ export class PiSession {
 
   private announceUsage(): void {
     const { cost, contextUsage } = this.pi.getSessionStats();
-    this.send({ sessionUpdate: 'usage_update', used: contextUsage?.tokens ?? 0, size: contextUsage?.contextWindow ?? 0, cost: { amount: cost, currency: 'USD' } });
+    this.send({
+      sessionUpdate: 'usage_update',
+      used: contextUsage?.tokens ?? 0,
+      size: contextUsage?.contextWindow ?? 0,
+      cost: { amount: cost, currency: 'USD' },
+    });
   }
 
   private announceCommands(): void {

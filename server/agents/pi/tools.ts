@@ -1,7 +1,13 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import {
-  createBashToolDefinition, createEditToolDefinition, createLsToolDefinition, createReadToolDefinition, createWriteToolDefinition,
-  defineTool, detectSupportedImageMimeTypeFromFile, type ToolDefinition,
+  createBashToolDefinition,
+  createEditToolDefinition,
+  createLsToolDefinition,
+  createReadToolDefinition,
+  createWriteToolDefinition,
+  defineTool,
+  detectSupportedImageMimeTypeFromFile,
+  type ToolDefinition,
 } from '@earendil-works/pi-coding-agent';
 import { access, mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
@@ -45,7 +51,8 @@ async function writeOnceAllowed(host: ToolHost, toolCallId: string, path: string
   const target = writablePath(host, path);
   const oldText = readTextIfPresent(target);
   await host.permit({ toolCallId, content: [{ type: 'diff', path: target, oldText, newText }] });
-  if (writablePath(host, path) !== target || readTextIfPresent(target) !== oldText) throw new Error(`${path} changed in the meantime. Read it again.`);
+  if (writablePath(host, path) !== target || readTextIfPresent(target) !== oldText)
+    throw new Error(`${path} changed in the meantime. Read it again.`);
   await mkdir(dirname(target), { recursive: true });
   await writeFile(target, newText);
 }
@@ -81,7 +88,10 @@ function readTool(host: ToolHost): ToolDefinition {
 }
 
 function bashTool(host: ToolHost): ToolDefinition {
-  const bash = createBashToolDefinition(host.cwd, { exposeSessionEnvironment: false, spawnHook: (context) => ({ ...context, env: SHELL_ENV }) });
+  const bash = createBashToolDefinition(host.cwd, {
+    exposeSessionEnvironment: false,
+    spawnHook: (context) => ({ ...context, env: SHELL_ENV }),
+  });
   return defineTool({
     ...bash,
     executionMode: 'sequential',
@@ -111,7 +121,10 @@ function verifyTool(host: ToolHost): ToolDefinition {
 /** pi's tools, kept inside the tree. */
 export function createTools(host: ToolHost): ToolDefinition[] {
   const { cwd } = host;
-  const writer = (id: string) => (path: string, text: string): Promise<void> => writeOnceAllowed(host, id, path, text);
+  const writer =
+    (id: string) =>
+    (path: string, text: string): Promise<void> =>
+      writeOnceAllowed(host, id, path, text);
   const exists = (path: string): boolean => statIfPresent(readablePath(host, path)) !== undefined;
   return [
     readTool(host),
@@ -119,7 +132,9 @@ export function createTools(host: ToolHost): ToolDefinition[] {
     ...searchTools(cwd, (path) => readablePath(host, path)),
     perCall((id) => createWriteToolDefinition(cwd, { operations: { mkdir: async () => undefined, writeFile: writer(id) } })),
     perCall((id) =>
-      createEditToolDefinition(cwd, { operations: { access: async () => undefined, readFile: async (path) => readFile(writablePath(host, path)), writeFile: writer(id) } }),
+      createEditToolDefinition(cwd, {
+        operations: { access: async () => undefined, readFile: async (path) => readFile(writablePath(host, path)), writeFile: writer(id) },
+      }),
     ),
     bashTool(host),
     verifyTool(host),

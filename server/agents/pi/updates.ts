@@ -28,16 +28,33 @@ export function toUpdate(event: AgentSessionEvent): SessionUpdate | undefined {
     case 'message_update': {
       const step = event.assistantMessageEvent;
       if (step.type !== 'text_delta' && step.type !== 'thinking_delta') return undefined;
-      return { sessionUpdate: step.type === 'text_delta' ? 'agent_message_chunk' : 'agent_thought_chunk', content: { type: 'text', text: step.delta } };
+      return {
+        sessionUpdate: step.type === 'text_delta' ? 'agent_message_chunk' : 'agent_thought_chunk',
+        content: { type: 'text', text: step.delta },
+      };
     }
     case 'tool_execution_start':
-      return { sessionUpdate: 'tool_call', toolCallId: event.toolCallId, status: 'in_progress', ...describeCall(event.toolName, event.args) };
+      return {
+        sessionUpdate: 'tool_call',
+        toolCallId: event.toolCallId,
+        status: 'in_progress',
+        ...describeCall(event.toolName, event.args),
+      };
     case 'tool_execution_update':
       return { sessionUpdate: 'tool_call_update', toolCallId: event.toolCallId, content: output(event.partialResult) };
     case 'tool_execution_end':
-      return { sessionUpdate: 'tool_call_update', toolCallId: event.toolCallId, status: event.isError ? 'failed' : 'completed', content: output(event.result) };
+      return {
+        sessionUpdate: 'tool_call_update',
+        toolCallId: event.toolCallId,
+        status: event.isError ? 'failed' : 'completed',
+        content: output(event.result),
+      };
     case 'auto_retry_start':
-      return { sessionUpdate: 'notice', severity: 'warning', title: `The model failed (${event.errorMessage}). Retry ${event.attempt} of ${event.maxAttempts}.` };
+      return {
+        sessionUpdate: 'notice',
+        severity: 'warning',
+        title: `The model failed (${event.errorMessage}). Retry ${event.attempt} of ${event.maxAttempts}.`,
+      };
     case 'compaction_end':
       return event.result && { sessionUpdate: 'notice', severity: 'info', title: 'The earlier conversation was summarised, to make room.' };
     default:

@@ -53,14 +53,24 @@ function standIn({ commonDir, treeGitDir }: Repository): string[] {
   const at = (name: string): string => join(commonDir, name);
   const present = readdirSync(commonDir, { withFileTypes: true });
   makeBranchFolders(commonDir);
-  const mounted = present.filter((entry) => !entry.isSymbolicLink() && [...MOUNTED, ...OPENINGS].includes(entry.name)).map(({ name }) => name);
-  const linked = [...new Set([...present.map(({ name }) => name), ...RESERVED])].filter((name) => !mounted.includes(name) && !name.startsWith('packed-refs'));
+  const mounted = present
+    .filter((entry) => !entry.isSymbolicLink() && [...MOUNTED, ...OPENINGS].includes(entry.name))
+    .map(({ name }) => name);
+  const linked = [...new Set([...present.map(({ name }) => name), ...RESERVED])].filter(
+    (name) => !mounted.includes(name) && !name.startsWith('packed-refs'),
+  );
   const targetOf = (name: string): string => (statIfPresent(at(name))?.isSymbolicLink() ? readlinkSync(at(name)) : join(REAL, name));
   return [
     ...['--tmpfs', commonDir, '--ro-bind', commonDir, at(REAL)],
     ...linked.flatMap((name) => ['--symlink', targetOf(name), at(name)]),
     // A folder in the place of the next version stops a rewrite, which would move loose refs into memory.
-    ...PACKED_REFS.flatMap((name, step) => ['--symlink', PACKED_REFS[step + 1] ?? join(REAL, 'packed-refs'), at(name), '--dir', at(`${name}.new`)]),
+    ...PACKED_REFS.flatMap((name, step) => [
+      '--symlink',
+      PACKED_REFS[step + 1] ?? join(REAL, 'packed-refs'),
+      at(name),
+      '--dir',
+      at(`${name}.new`),
+    ]),
     ...readOnly(MOUNTED.map(at)),
     ...writable([...OPENINGS.map(at), treeGitDir]),
     ...readOnly(['commondir', 'gitdir', 'config.worktree'].map((name) => join(treeGitDir, name))),
@@ -69,10 +79,16 @@ function standIn({ commonDir, treeGitDir }: Repository): string[] {
 
 /** Guards the checkout and all of its repository, but for what commits in the tree need. */
 export function guardCheckout({ home, checkout, git }: Confinement): string[] {
-  return git ? [...readOnly([checkout, ...usersWorktrees(git.commonDir, home)]), ...standIn(git)] : readOnly([checkout, ...gitFoldersAbove(checkout)]);
+  return git
+    ? [...readOnly([checkout, ...usersWorktrees(git.commonDir, home)]), ...standIn(git)]
+    : readOnly([checkout, ...gitFoldersAbove(checkout)]);
 }
 
 /** Changes when git has pruned a branch folder (as `git gc` does), which takes that opening from a running sandbox. */
 export function openingsStamp({ git }: Confinement): string {
-  return git ? BRANCH_FOLDERS.map((folder) => statIfPresent(join(git.commonDir, folder))).map((stats) => `${stats?.ino}@${stats?.birthtimeMs}`).join() : '';
+  return git
+    ? BRANCH_FOLDERS.map((folder) => statIfPresent(join(git.commonDir, folder)))
+        .map((stats) => `${stats?.ino}@${stats?.birthtimeMs}`)
+        .join()
+    : '';
 }

@@ -23,13 +23,15 @@ type Probe = { bwrap: string } | { obstacle: string };
 
 const SHARED = "Its shell is not sandboxed, and it shares git's refs, stash, config and remotes with the checkout";
 /** Root keeps its powers in a sandbox, so take away those that undo mounts or reach round them. */
-const ROOT_LIMITS = process.getuid?.() === 0 ? ['CAP_SYS_ADMIN', 'CAP_SYS_PTRACE', 'CAP_DAC_READ_SEARCH'].flatMap((cap) => ['--cap-drop', cap]) : [];
+const ROOT_LIMITS =
+  process.getuid?.() === 0 ? ['CAP_SYS_ADMIN', 'CAP_SYS_PTRACE', 'CAP_DAC_READ_SEARCH'].flatMap((cap) => ['--cap-drop', cap]) : [];
 const BASE = ['--dev-bind', '/', '/', '--unshare-pid', '--proc', '/proc', ...ROOT_LIMITS];
 
 async function probe(): Promise<Probe> {
   if (process.platform !== 'linux') return { obstacle: 'the sandbox needs Linux' };
   const bwrap = await which('bwrap', { nothrow: true });
-  if (!bwrap) return { obstacle: 'bubblewrap is not installed. Install the "bubblewrap" package and run "offshoot stop" to get the sandbox' };
+  if (!bwrap)
+    return { obstacle: 'bubblewrap is not installed. Install the "bubblewrap" package and run "offshoot stop" to get the sandbox' };
   try {
     await promisify(execFile)(bwrap, [...BASE, '/bin/sh', '-c', ':'], { timeout: 5000 });
     return { bwrap };
@@ -63,7 +65,10 @@ export class Sandbox {
     if (!wanted) return { sandboxed: false, why: `${SHARED}: trees or threads.sandbox are off.` };
     const found = await (this.probed ??= probe());
     if ('obstacle' in found) return { sandboxed: false, why: `${SHARED}: ${found.obstacle}.` };
-    return { sandboxed: true, why: "Sandboxed by bubblewrap: the checkout and the repository's hooks, config, index and stash are read-only." };
+    return {
+      sandboxed: true,
+      why: "Sandboxed by bubblewrap: the checkout and the repository's hooks, config, index and stash are read-only.",
+    };
   }
 
   /** Gives `launch` back when there is no sandbox for it. */
@@ -71,6 +76,10 @@ export class Sandbox {
     if (!confinement) return launch;
     const found = await (this.probed ??= probe());
     if ('obstacle' in found) return launch;
-    return { ...launch, command: found.bwrap, args: [...confine(confinement, allowance), '--chdir', launch.cwd, '--', launch.command, ...launch.args] };
+    return {
+      ...launch,
+      command: found.bwrap,
+      args: [...confine(confinement, allowance), '--chdir', launch.cwd, '--', launch.command, ...launch.args],
+    };
   }
 }

@@ -11,10 +11,15 @@ interface Dialect {
 
 export const TOKENS = { input: 100, output: 20 };
 
-const textOf = (content: any): string => (typeof content === 'string' ? content : (content ?? []).map((part: any) => part.text ?? '').join('\n'));
+const textOf = (content: any): string =>
+  typeof content === 'string' ? content : (content ?? []).map((part: any) => part.text ?? '').join('\n');
 const words = (text: string) => text.match(/\s*\S+\s*/g) ?? [];
 const isSystem = ({ role }: any) => role === 'system' || role === 'developer';
-const systemOf = (messages: any[]) => messages.filter(isSystem).map(({ content }) => textOf(content)).join('\n');
+const systemOf = (messages: any[]) =>
+  messages
+    .filter(isSystem)
+    .map(({ content }) => textOf(content))
+    .join('\n');
 
 const chatUsage = { prompt_tokens: TOKENS.input, completion_tokens: TOKENS.output, total_tokens: TOKENS.input + TOKENS.output };
 const chat: Dialect = {
@@ -25,14 +30,29 @@ const chat: Dialect = {
     tools: tools.map((tool: any) => ({ name: tool.function.name, schema: tool.function.parameters })),
   }),
   stream({ text, thinking, call }, model) {
-    const chunk = (delta: object, finish: string | null = null) => ({ id: 'c', object: 'chat.completion.chunk', model, choices: [{ index: 0, delta, finish_reason: finish }] });
-    const calls = call ? [{ index: 0, id: call.id, type: 'function', function: { name: call.name, arguments: JSON.stringify(call.input) } }] : [];
+    const chunk = (delta: object, finish: string | null = null) => ({
+      id: 'c',
+      object: 'chat.completion.chunk',
+      model,
+      choices: [{ index: 0, delta, finish_reason: finish }],
+    });
+    const calls = call
+      ? [{ index: 0, id: call.id, type: 'function', function: { name: call.name, arguments: JSON.stringify(call.input) } }]
+      : [];
     return {
-      first: [chunk({ role: 'assistant' }), ...words(thinking).map((word) => chunk({ reasoning_content: word })), ...words(text).map((content) => chunk({ content }))],
+      first: [
+        chunk({ role: 'assistant' }),
+        ...words(thinking).map((word) => chunk({ reasoning_content: word })),
+        ...words(text).map((content) => chunk({ content })),
+      ],
       last: [...calls.map((each) => chunk({ tool_calls: [each] })), { ...chunk({}, call ? 'tool_calls' : 'stop'), usage: chatUsage }],
     };
   },
-  whole: (content) => ({ id: 'c', choices: [{ index: 0, message: { role: 'assistant', content }, finish_reason: 'stop' }], usage: chatUsage }),
+  whole: (content) => ({
+    id: 'c',
+    choices: [{ index: 0, message: { role: 'assistant', content }, finish_reason: 'stop' }],
+    usage: chatUsage,
+  }),
   end: 'data: [DONE]\n\n',
 };
 
@@ -41,10 +61,14 @@ const anthropic: Dialect = {
   read: ({ model, system, messages, tools = [] }) => ({
     model,
     system: textOf(system) + systemOf(messages),
-    messages: messages.filter((message: any) => !isSystem(message)).flatMap(({ role, content }: any): Message[] => {
-      const results = typeof content === 'string' ? [] : content.filter((part: any) => part.type === 'tool_result');
-      return results.length > 0 ? results.map((part: any) => ({ role: 'tool', text: textOf(part.content) })) : [{ role, text: textOf(content) }];
-    }),
+    messages: messages
+      .filter((message: any) => !isSystem(message))
+      .flatMap(({ role, content }: any): Message[] => {
+        const results = typeof content === 'string' ? [] : content.filter((part: any) => part.type === 'tool_result');
+        return results.length > 0
+          ? results.map((part: any) => ({ role: 'tool', text: textOf(part.content) }))
+          : [{ role, text: textOf(content) }];
+      }),
     tools: tools.map((tool: any) => ({ name: tool.name, schema: tool.input_schema ?? {} })),
   }),
   stream({ text, call }, model) {
@@ -53,14 +77,34 @@ const anthropic: Dialect = {
       { type: 'content_block_delta', index, delta },
       { type: 'content_block_stop', index },
     ];
-    const use = call && block(text ? 1 : 0, { type: 'tool_use', ...call, input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(call.input) });
-    const message = { id: `msg_${Math.random().toString(36).slice(2)}`, type: 'message', role: 'assistant', model, content: [], usage: plainUsage };
+    const use =
+      call &&
+      block(text ? 1 : 0, { type: 'tool_use', ...call, input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(call.input) });
+    const message = {
+      id: `msg_${Math.random().toString(36).slice(2)}`,
+      type: 'message',
+      role: 'assistant',
+      model,
+      content: [],
+      usage: plainUsage,
+    };
     return {
       first: [{ type: 'message_start', message }, ...(text ? block(0, { type: 'text', text: '' }, { type: 'text_delta', text }) : [])],
-      last: [...(use ?? []), { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage: plainUsage }, { type: 'message_stop' }],
+      last: [
+        ...(use ?? []),
+        { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage: plainUsage },
+        { type: 'message_stop' },
+      ],
     };
   },
-  whole: (text) => ({ id: 'msg', type: 'message', role: 'assistant', content: [{ type: 'text', text }], stop_reason: 'end_turn', usage: plainUsage }),
+  whole: (text) => ({
+    id: 'msg',
+    type: 'message',
+    role: 'assistant',
+    content: [{ type: 'text', text }],
+    stop_reason: 'end_turn',
+    usage: plainUsage,
+  }),
 };
 
 const responses: Dialect = {
@@ -71,7 +115,10 @@ const responses: Dialect = {
       if (item.type?.endsWith('call_output')) return [{ role: 'tool', text: textOf(item.output) }];
       return item.role && !isSystem(item) ? [{ role: item.role, text: textOf(item.content) }] : [];
     }),
-    tools: tools.map((tool: any) => ({ name: tool.name ?? tool.type, schema: tool.parameters ?? {} })),
+    tools: [...tools, ...input.flatMap((item: any) => item.tools ?? [])].map((tool: any) => ({
+      name: tool.name ?? tool.type,
+      schema: tool.parameters ?? {},
+    })),
   }),
   stream({ text, call }) {
     const id = Math.random().toString(36).slice(2);
@@ -85,10 +132,17 @@ const responses: Dialect = {
         { type: 'response.output_item.added', output_index: 0, item: call ? item : { ...item, content: [] } },
         ...(call ? [] : [{ type: 'response.output_text.delta', item_id: item.id, output_index: 0, content_index: 0, delta: text }]),
       ],
-      last: [{ type: 'response.output_item.done', output_index: 0, item }, { type: 'response.completed', response: { id, status: 'completed', output: [item], usage } }],
+      last: [
+        { type: 'response.output_item.done', output_index: 0, item },
+        { type: 'response.completed', response: { id, status: 'completed', output: [item], usage } },
+      ],
     };
   },
-  whole: (text) => ({ id: 'r', status: 'completed', output: [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] }] }),
+  whole: (text) => ({
+    id: 'r',
+    status: 'completed',
+    output: [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] }],
+  }),
 };
 
 const candidate = (parts: object[]) => ({
@@ -101,14 +155,26 @@ const gemini: Dialect = {
     system: textOf(systemInstruction?.parts),
     messages: contents.map(({ role, parts }: any): Message => {
       const result = parts.find((part: any) => part.functionResponse);
-      return result ? { role: 'tool', text: JSON.stringify(result.functionResponse.response) } : { role: role === 'model' ? 'assistant' : 'user', text: textOf(parts) };
+      return result
+        ? { role: 'tool', text: JSON.stringify(result.functionResponse.response) }
+        : { role: role === 'model' ? 'assistant' : 'user', text: textOf(parts) };
     }),
-    tools: tools.flatMap((tool: any) => tool.functionDeclarations ?? []).map((tool: any) => ({ name: tool.name, schema: tool.parametersJsonSchema ?? {} })),
+    tools: tools
+      .flatMap((tool: any) => tool.functionDeclarations ?? [])
+      .map((tool: any) => ({ name: tool.name, schema: tool.parametersJsonSchema ?? {} })),
   }),
-  stream: ({ text, call }) => ({ first: [], last: [candidate([call ? { functionCall: { name: call.name, args: call.input } } : { text }])] }),
+  stream: ({ text, call }) => ({
+    first: [],
+    last: [candidate([call ? { functionCall: { name: call.name, args: call.input } } : { text }])],
+  }),
   whole: (text) => candidate([{ text }]),
 };
 
-const ROUTES: [RegExp, Dialect][] = [[/\/chat\/completions$/, chat], [/\/messages(\?|$)/, anthropic], [/\/responses$/, responses], [/generateContent/i, gemini]];
+const ROUTES: [RegExp, Dialect][] = [
+  [/\/chat\/completions$/, chat],
+  [/\/messages(\?|$)/, anthropic],
+  [/\/responses$/, responses],
+  [/generateContent/i, gemini],
+];
 
 export const dialectFor = (url: string) => ROUTES.find(([route]) => route.test(url))?.[1];

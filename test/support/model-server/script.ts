@@ -29,14 +29,19 @@ const PATH_KEYS = ['path', 'file_path', 'filePath'];
 
 const ownWords = (text: string) => text.replace(/<(transcript|system-reminder)>[^]*?<\/\1>/g, '').trim();
 const directivesIn = (text: string) => [...ownWords(text).matchAll(/\[\[(\w+) ?([^]*?)\]\]/g)];
-const scriptOf = (text: string) => directivesIn(text).map(([whole]) => whole).join('');
+const scriptOf = (text: string) =>
+  directivesIn(text)
+    .map(([whole]) => whole)
+    .join('');
 
 /** The prompt being worked on. After Continue, that is the one that was cut off. */
 function findPrompt(messages: Message[]) {
   const last = messages.findLastIndex(({ role, text }) => role === 'user' && ownWords(text));
   const text = messages[last]?.text ?? '';
   if (!text.includes('was cut off')) return last;
-  const original = messages.findLastIndex((each) => each.role === 'user' && !each.text.includes('was cut off') && scriptOf(each.text) === scriptOf(text));
+  const original = messages.findLastIndex(
+    (each) => each.role === 'user' && !each.text.includes('was cut off') && scriptOf(each.text) === scriptOf(text),
+  );
   return original < 0 ? last : original;
 }
 

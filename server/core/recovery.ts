@@ -1,15 +1,17 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { refreshSoon } from '../changesets/changeset';
 import { followTerminal } from '../runs/terminal';
-import { recover } from '../snapshots/apply/journal';
+import { recover } from '../snapshots/apply/settle';
 import { compactSoon, wasCompactionDue } from '../storage/compaction';
+import { ifPresent } from '../system/files';
+import type { Home } from '../system/home';
 import { log } from '../system/log';
 import type { Context } from '../threads/context';
 import { isAlive } from '../threads/terminal-hold';
 import type { Thread } from '../threads/thread';
 import { discard } from '../trees/build';
-import { markedTrees, unmark } from '../trees/markers';
+import { markedTrees, unmark, type Marker } from '../trees/markers';
 import { TreePlace } from '../trees/tree';
 
 function markCutOff(thread: Thread): void {
@@ -20,28 +22,62 @@ function markCutOff(thread: Thread): void {
   refreshSoon(thread);
 }
 
-/** Each tree that was being made or removed ends up whole or gone. */
-async function settleTrees({ home, threads, spares, trash }: Context): Promise<void> {
-  const clear = (place: TreePlace, keepBranch: boolean): Promise<void> =>
-    discard(trash, place, keepBranch).catch((error: unknown) => trash.retryLater(place.container, error, () => discard(trash, place, keepBranch)));
-  for (const [id, { layout, spare }] of markedTrees(home)) {
-    const place = layout && new TreePlace(home, id, layout);
-    if (threads.exactly(id)) {
-      if (place) unmark(place);
-    } else if (!place) trash.put(join(home.trees, id));
-    else if (spare && existsSync(place.root)) spares.reopen(place, spare);
-    else await clear(place, false);
+/** The backend must start whatever goes wrong here, or nobody could free the disk or remove the cause. */
+async function attempt(what: string, step: () => unknown): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    log(`Could not ${what}`, error);
   }
-  for (const { facts, place } of threads.usable) if (facts.archived && place && existsSync(place.container)) await clear(place, true);
+}
+
+function clear({ trash }: Context, place: TreePlace, keepBranch: boolean): Promise<void> {
+  const remove = (): Promise<void> => discard(trash, place, keepBranch);
+  return remove().catch((error: unknown) => trash.retryLater(place.container, error, remove));
+}
+
+async function settleMarked(context: Context, id: string, { layout, spare }: Partial<Marker>): Promise<void> {
+  const { home, threads, spares, trash } = context;
+  const place = layout && new TreePlace(home, id, layout);
+  if (threads.exactly(id)) {
+    if (place) unmark(place);
+  } else if (!place) trash.put(join(home.trees, id));
+  else if (spare && existsSync(place.root)) spares.reopen(place, spare);
+  else await clear(context, place, false);
+}
+
+/** Each tree that was being made or removed ends up whole or gone. */
+async function settleTrees(context: Context): Promise<void> {
+  for (const [id, marker] of markedTrees(context.home)) await attempt(`settle the tree ${id}`, () => settleMarked(context, id, marker));
+  for (const { facts, place } of context.threads.usable) {
+    if (facts.archived && place && existsSync(place.container)) await clear(context, place, true);
+  }
+}
+
+const pathsIn = (folder: string, pattern: RegExp): string[] =>
+  (ifPresent(() => readdirSync(folder)) ?? []).filter((name) => pattern.test(name)).map((name) => join(folder, name));
+
+/** Removes the files that were being written to take another's place. */
+function removeDrafts(home: Home): void {
+  const projects = pathsIn(home.projects, /./);
+  const stores = projects.map((project) => join(project, 'store'));
+  const drafts = [
+    ...[home.path, ...projects, ...stores].flatMap((folder) => pathsIn(folder, /\.[0-9a-f]{8}\.tmp$/)),
+    ...stores.flatMap((store) => ['objects', 'objects/pack'].flatMap((folder) => pathsIn(join(store, folder), /^tmp_/))),
+    // A tree's own folder never starts with a dot.
+    ...pathsIn(home.trees, /./).flatMap((container) => pathsIn(container, /^\..+\.(tmp|new)$/)),
+  ];
+  for (const draft of drafts) rmSync(draft, { recursive: true, force: true });
 }
 
 /** Puts right whatever a dead backend left. */
 export async function recoverHome(context: Context): Promise<void> {
   const { home, threads, agents, spares, trash, background } = context;
-  await agents.reapOrphans().catch((error: unknown) => log('Could not end the agents of an earlier backend', error));
+  await attempt('end the agents of an earlier backend', () => agents.reapOrphans());
+  await attempt('remove half-written files', () => removeDrafts(home));
   await recover(home.journals);
   await threads.loadAll();
-  await settleTrees(context);
+  await attempt('settle the trees', () => settleTrees(context));
   for (const thread of threads.usable) {
     markCutOff(thread);
     if (thread.facts.terminal && isAlive(thread.facts.terminal)) followTerminal(thread);

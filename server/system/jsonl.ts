@@ -3,11 +3,18 @@ import { OffshootError } from '../protocol/errors';
 import { ifPresent, syncAndClose } from './files';
 
 const NEWLINE = 0x0a;
+/** It drops the BOM that an editor may add when a line is repaired. */
+const decoder = new TextDecoder();
 
 /** The complete lines of a log. A torn last line is an append that never happened. */
 export function readLines(file: string): string[] {
-  const text = ifPresent(() => readFileSync(file, 'utf8')) ?? '';
-  return text.split('\n').slice(0, -1);
+  const bytes = ifPresent(() => readFileSync(file)) ?? Buffer.alloc(0);
+  const lines: string[] = [];
+  // Line by line, since a log can outgrow the longest string.
+  for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
+    lines.push(decoder.decode(bytes.subarray(start, end)));
+  }
+  return lines;
 }
 
 export function parseLine<Entry>(file: string, line: string, index: number): Entry {
@@ -53,17 +60,18 @@ export interface PendingLine {
   written(): void;
 }
 
-/** Appends all of the lines or none. */
-export function appendAll(lines: PendingLine[]): void {
-  const lengths = new Map<string, number>();
+/** Appends all of the lines or none, without telling their owners. */
+export function appendLines(lines: PendingLine[]): void {
+  const appended: { file: string; length: number }[] = [];
   try {
-    for (const { file, line } of lines) {
-      const length = appendLine(file, line);
-      if (!lengths.has(file)) lengths.set(file, length);
-    }
+    for (const { file, line } of lines) appended.unshift({ file, length: appendLine(file, line) });
   } catch (error) {
-    for (const [file, length] of lengths) truncateSync(file, length);
+    for (const { file, length } of appended) truncateSync(file, length);
     throw error;
   }
+}
+
+export function appendAll(lines: PendingLine[]): void {
+  appendLines(lines);
   for (const line of lines) line.written();
 }

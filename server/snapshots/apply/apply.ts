@@ -1,23 +1,24 @@
-import { renameSync, rmdirSync, rmSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { relative } from 'node:path';
 import { OffshootError, type Conflict } from '../../protocol/errors';
 import { isAbsent, randomId, statIfPresent } from '../../system/files';
-import { appendAll, syncLog, type PendingLine } from '../../system/jsonl';
-import { log } from '../../system/log';
+import { appendLines, type PendingLine } from '../../system/jsonl';
 import { allFinished, inParallel, paced } from '../../system/pace';
-import { childPath, nameSome, onDisk } from '../../system/paths';
+import { nameSome, onDisk } from '../../system/paths';
 import type { Change } from '../diff';
-import { readNames } from '../disk/stamps';
 import type { Store } from '../store';
-import { finish, journalPath, makeWay, moveIfFree, rollBack, syncFolders, temporary, writeJournal, type Journal } from './journal';
+import { finish, syncFolders } from './endings';
+import { temporary, writeJournal, type Journal } from './journal';
+import { isReachable, makeWay, moveIfFree, removeEmptyFolders } from './places';
 import { contentAt, holds, plan, type Step } from './plan';
+import { ensureSettled, settleFailed, tidyUp } from './settle';
 import { writeEntry } from './write';
 
 export interface Apply {
   store: Store;
   root: string;
   changes: Change[];
-  /** Without this the apply is not crash-safe, which suits only a tree that nobody has yet. */
+  /** Without this a failure leaves it half done, which suits only a tree that nobody has yet. */
   journal?: {
     folder: string;
     /** The log lines that record it, given the steps that it will take. They are written if and only if it happens. */
@@ -39,10 +40,12 @@ function permissionsFor({ path, stats, executable }: Step, { permissionsOf }: Ap
   return executable ? mode | 0o100 | ((mode & 0o044) >> 2) : mode & ~0o111;
 }
 
-/** Removes a folder that holds only folders. It fails on anything else. */
-function removeEmptyFolders(root: string, folder: string): void {
-  for (const name of readNames(onDisk(root, folder))) removeEmptyFolders(root, childPath(folder, name));
-  rmdirSync(onDisk(root, folder));
+function writeNew(journal: Journal, request: Apply): Promise<void> {
+  return inParallel([...journal.steps.entries()], 16, async ([row, step]) => {
+    request.signal?.throwIfAborted();
+    const options = { permissions: permissionsFor(step, request), owner: step.stats, durable: request.journal !== undefined };
+    if (step.to) await writeEntry(request.store, step.to, temporary(journal, row, 'new'), options);
+  });
 }
 
 async function swap(journal: Journal): Promise<void> {
@@ -54,14 +57,15 @@ async function swap(journal: Journal): Promise<void> {
   const rows = [...steps.entries()].sort(([, a], [, b]) => Number(Boolean(a.to)) - Number(Boolean(b.to)));
   await paced(rows, ([row, { path, old, to }]) => {
     const place = onDisk(root, path);
-    if (!makeWay(root, path)) refuse(path, 'blocked');
-    try {
-      if (old) renameSync(place, temporary(journal, row, 'old'));
-      else if (statIfPresent(place)?.isDirectory()) removeEmptyFolders(root, path);
-    } catch (error) {
-      if (isAbsent(error)) refuse(path, old ? 'deleted' : 'blocked');
-      throw error;
-    }
+    if (old) {
+      if (!isReachable(root, path)) refuse(path, 'deleted');
+      if (statIfPresent(place)?.isDirectory()) refuse(path, 'edited');
+      try {
+        renameSync(place, temporary(journal, row, 'old'));
+      } catch (error) {
+        throw isAbsent(error) ? refuse(path, 'deleted') : error;
+      }
+    } else if (!makeWay(root, path) || (statIfPresent(place)?.isDirectory() && !removeEmptyFolders(root, path))) refuse(path, 'blocked');
     if (to && !moveIfFree(temporary(journal, row, 'new'), place)) refuse(path, 'created');
   });
   // A save that came between the check and the swap is in the displaced file.
@@ -72,42 +76,28 @@ async function swap(journal: Journal): Promise<void> {
 
 /** Changes a folder from one snapshot to another, all or nothing. Refuses with PATCH_CONFLICT unless every path holds its `from` side. */
 export async function apply(request: Apply): Promise<void> {
-  const { store, root, signal } = request;
-  const journals = request.journal?.folder;
-  const { steps, conflicts, newFolders } = await plan(root, store.format, request.changes);
+  const { store, root } = request;
+  await ensureSettled(root);
+  const { conflicts, ...planned } = await plan(root, store.format, request.changes);
   if (conflicts.length > 0) throw conflictError(root, conflicts);
-  const lines = (await request.journal?.record(steps)) ?? [];
-  const journal: Journal = {
-    id: randomId(), root, format: store.format, steps, newFolders,
-    lines: lines.map(({ file, line }) => ({ file: relative(journals ?? root, file), line })),
-  };
-  const durable = journals !== undefined;
-  const dropJournal = (): unknown => durable && rmSync(journalPath(journals, journal), { force: true });
+  const journal: Journal = { ...planned, id: randomId(), root, format: store.format, store: '', lines: [] };
+  if (!request.journal) return writeNew(journal, request).then(() => swap(journal)).then(() => finish(journal));
 
+  const { folder, record } = request.journal;
+  const lines = await record(journal.steps);
+  journal.store = relative(folder, store.path);
+  journal.lines = lines.map(({ file, line }) => ({ file: relative(folder, file), line }));
+  const announce = (): void => lines.forEach((line) => line.written());
+  const journalSynced = writeJournal(folder, journal);
   try {
-    // The journal is written before the first temporary file, and all are synced together.
-    await allFinished([
-      durable && writeJournal(journals, journal),
-      durable && store.sync(),
-      inParallel([...steps.entries()], 16, async ([row, step]) => {
-        signal?.throwIfAborted();
-        const options = { permissions: permissionsFor(step, request), owner: step.stats, durable };
-        if (step.to) await writeEntry(store, step.to, temporary(journal, row, 'new'), options);
-      }),
-    ]);
+    await allFinished([journalSynced, store.sync(), writeNew(journal, request)]);
     await swap(journal);
-    if (durable) await syncFolders(journal);
-    appendAll(lines);
+    await syncFolders(journal);
+    appendLines(lines);
   } catch (error) {
-    await rollBack(journal).then(dropJournal, (cause: unknown) => log(`Could not roll back ${root}; the next start will`, cause));
+    if (await settleFailed(folder, journal, announce)) return;
     throw error;
   }
-
-  try {
-    await allFinished([...new Set(lines.map(({ file }) => file))].map(syncLog));
-    await finish(journal);
-    dropJournal();
-  } catch (error) {
-    log(`Could not tidy up ${root}; the next start will`, error);
-  }
+  announce();
+  await tidyUp(folder, journal);
 }

@@ -1,12 +1,12 @@
-import { readdirSync, type Stats } from 'node:fs';
-import type { Conflict } from '../../protocol/errors';
-import { OffshootError } from '../../protocol/errors';
+import type { Stats } from 'node:fs';
 import type { ObjectFormat } from '../../git/repository';
+import { OffshootError, type Conflict } from '../../protocol/errors';
 import { statIfPresent } from '../../system/files';
 import { paced } from '../../system/pace';
-import { ancestorsOf, childPath, isGitName, onDisk, pathFromBytes } from '../../system/paths';
+import { ancestorsOf, childPath, isGitName, onDisk } from '../../system/paths';
 import type { Change } from '../diff';
 import { hashFile } from '../disk/hash';
+import { readNames } from '../disk/stamps';
 import { EXECUTABLE, LINK, type Entry } from '../listing';
 
 /** What `apply` does at one path. */
@@ -28,6 +28,8 @@ export interface Plan {
   conflicts: Conflict[];
   /** Folders that do not exist yet, outermost first. */
   newFolders: string[];
+  /** Folders that give way to a file, outermost first, with their permissions. */
+  oldFolders: [path: string, mode: number][];
 }
 
 export function assertSafePath(path: string): void {
@@ -48,7 +50,7 @@ export function holds(content: Awaited<ReturnType<typeof contentAt>>, entry: Ent
   return content && entry ? content.id === entry.id && content.isLink === (entry.mode === LINK) : content === undefined && !entry;
 }
 
-const folded = (path: string): string => path.normalize().toLowerCase();
+export const folded = (path: string): string => path.normalize().toLowerCase();
 
 /** Checks every path against its `from` side by content, and never looks through a link. */
 export async function plan(root: string, format: ObjectFormat, changes: Change[]): Promise<Plan> {
@@ -57,18 +59,19 @@ export async function plan(root: string, format: ObjectFormat, changes: Change[]
   const written = new Set(changes.filter(({ to }) => to).map(({ path }) => path));
   const folderStats = new Map<string, Stats | undefined>();
   const folderAt = (path: string): Stats | undefined => (folderStats.has(path) ? folderStats : folderStats.set(path, statIfPresent(onDisk(root, path)))).get(path);
-  const emptiesOut = (folder: string): boolean =>
-    readdirSync(onDisk(root, folder), { withFileTypes: true, encoding: 'buffer' as BufferEncoding }).every((child) => {
-      const path = childPath(folder, pathFromBytes(child.name as unknown as Buffer));
-      return child.isDirectory() ? emptiesOut(path) : removed.has(path);
-    });
+  const result: Plan = { steps: [], conflicts: [], newFolders: [], oldFolders: [] };
+  const givesWay = (path: string): boolean => {
+    const stats = statIfPresent(onDisk(root, path));
+    if (!stats?.isDirectory()) return removed.has(path);
+    result.oldFolders.push([path, stats.mode & 0o7777]);
+    return readNames(onDisk(root, path)).every((name) => givesWay(childPath(path, name)));
+  };
   // Where case does not tell names apart, the new name of a renamed file finds the old one.
   const isOldName = (path: string, stats: Stats): boolean => {
     const other = removedFolded.get(folded(path));
     return other !== undefined && other !== path && stats.nlink === 1 && statIfPresent(onDisk(root, other))?.ino === stats.ino;
   };
 
-  const result: Plan = { steps: [], conflicts: [], newFolders: [] };
   await paced(changes, async ({ path, from, to }) => {
     assertSafePath(path);
     const refuse = (why: Conflict['why']): unknown => result.conflicts.push({ path, why });
@@ -78,7 +81,7 @@ export async function plan(root: string, format: ObjectFormat, changes: Change[]
     if (obstacle !== undefined && folderAt(obstacle) && !removed.has(obstacle) && to) return refuse('blocked');
 
     let stats = gap < 0 ? statIfPresent(onDisk(root, path)) : undefined;
-    if (stats?.isDirectory() && !from && !emptiesOut(path)) return refuse('blocked');
+    if (stats?.isDirectory() && !from && !givesWay(path)) return refuse('blocked');
     if (stats && !from && (stats.isDirectory() || isOldName(path, stats))) stats = undefined;
     const content = stats && (await contentAt(onDisk(root, path), format, stats));
     const executable = to && (from?.mode === EXECUTABLE) !== (to.mode === EXECUTABLE) ? to.mode === EXECUTABLE : undefined;

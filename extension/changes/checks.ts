@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { CommandResult } from '../../server/protocol/changesets';
 import type { Services } from '../services/services';
 import { notify, type Actions } from '../ui/dialogs';
-import { pathInside, saveDocuments } from '../ui/editors';
+import { saveEditsIn } from '../ui/editors';
 import { withProgress } from '../ui/progress';
 import { WITH_OWN_TREE } from '../ui/thread-state';
 
@@ -22,7 +22,7 @@ export function registerChecks({ context, backend, commands }: Services): void {
   });
 
   commands.registerForThread('verify', async ({ id, title, project, tree }) => {
-    if (tree.kind !== 'off') await saveDocuments((uri) => pathInside(tree.path, uri) !== undefined);
+    if (tree.kind !== 'off') await saveEditsIn(tree.path);
     const { status, summary, checks } = await withProgress(`Verifying "${title}"`, (options) => backend.call('changeset/verify', { thread: id }, options));
     if (status === 'none') notify(summary, { 'Project Settings': () => commands.run('showProjectSettings', { project }) });
     else notify(summary, showOutput(checks), status === 'passed' ? 'info' : 'error');

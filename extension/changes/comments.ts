@@ -65,6 +65,7 @@ export class ReviewComments {
     widget.comments = [{ body: draft.text, mode: vscode.CommentMode.Preview, author: { name: 'You' } }];
     widget.label = 'Not sent yet';
     widget.canReply = false;
+    widget.contextValue = 'draft';
     widget.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     this.drafts.set(this.services.commands.standsFor(widget, { thread: draft.thread }), draft);
     this.remember();

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Conflict } from '../../server/protocol/errors';
-import { FILES_AT_ONCE, focusBeside, openMultiDiff, tabsLabelled, type DiffSides } from '../snapshots/diff-editor';
+import { FILES_AT_ONCE, focusColumn, openMultiDiff, tabsLabelled, type DiffSides } from '../snapshots/diff-editor';
 import { snapshotUri } from '../snapshots/snapshot-files';
 import { fileIn, ifFile } from '../ui/editors';
 
@@ -35,8 +35,8 @@ export async function showConflicts({ project, checkout, expected, incoming, inc
     await openMultiDiff(source, `Conflict: ${title}`, sides.filter(({ originalUri, modifiedUri }) => originalUri ?? modifiedUri));
   };
   await closeConflictView();
-  await vscode.commands.executeCommand('workbench.action.focusFirstEditorGroup');
+  await focusColumn(1);
   await open('yours', 'your changes', (path) => fileIn(checkout, path));
-  await focusBeside();
+  await focusColumn(2);
   await open('incoming', incomingTitle, (path) => stored(incoming, path));
 }

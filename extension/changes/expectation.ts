@@ -4,7 +4,7 @@ import { isRefusal, OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import { notify } from '../ui/dialogs';
-import { fileIn, onDisk, pathInside, saveDocuments } from '../ui/editors';
+import { fileIn, onDisk, pathInside, saveEditsIn } from '../ui/editors';
 import { hasOwnTree } from '../ui/thread-state';
 import type { Reviews } from './review';
 
@@ -41,7 +41,7 @@ export class Expectations {
   private async token(thread: ThreadSummary, { expect, seen: given }: Chosen): Promise<string> {
     const { backend, changesets } = this.services;
     const seen = given ?? this.reviews.seenInFront(thread.id) ?? changesets.get(thread.id);
-    await saveDocuments((uri) => pathInside(thread.tree.path, uri) !== undefined);
+    await saveEditsIn(thread.tree.path);
     if (expect) return expect;
     const now = await changesets.refresh(thread.id);
     if (!seen) return now.token;

@@ -1,19 +1,12 @@
 import { resolve } from 'node:path';
 import { ALLOWABLE_CODES, isRefusal, type AllowableCode, type OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
-import { realPath } from '../backend/unsaved';
 import type { Services } from '../services/services';
 import { confirm } from '../ui/dialogs';
-import { saveDocuments } from '../ui/editors';
+import { realPath, saveDocuments } from '../ui/editors';
 import { withProgress } from '../ui/progress';
 import { listed } from '../ui/text';
 import { isBusy } from '../ui/thread-state';
-
-const QUESTIONS: Record<AllowableCode, string> = {
-  WOULD_UNDO_WORK: 'This would undo uncommitted work of yours.',
-  BRANCH_CHANGED: 'Your checkout is on another branch now.',
-  TERMINAL_ACTIVE: "An agent is still running in this thread's terminal.",
-};
 
 function explain({ message, details }: OffshootError): string {
   const unnamed = details.paths?.some((path) => !message.includes(path));
@@ -51,7 +44,7 @@ export async function guarded<T>(services: Services, thread: ThreadSummary | und
         if (!thread) throw error;
         await freeThread(services, thread.id, action, error);
       } else {
-        await confirm(QUESTIONS[error.code as AllowableCode], explain(error), `${action} Anyway`);
+        await confirm(`${action} anyway?`, explain(error), `${action} Anyway`);
       }
     }
   }

@@ -6,7 +6,7 @@ import { OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import type { ThreadChange } from '../services/threads';
-import { FILES_AT_ONCE, focusBeside, leaveThreadTab, openFileDiff, openMultiDiff, sidesOf, tabsLabelled, type DiffSides } from '../snapshots/diff-editor';
+import { activeColumn, FILES_AT_ONCE, focusColumn, leaveThreadTab, openFileDiff, openMultiDiff, sidesOf, tabsLabelled, type DiffSides } from '../snapshots/diff-editor';
 import { snapshotUri } from '../snapshots/snapshot-files';
 import { Drafts } from '../thread/drafts';
 import { treeUri } from '../ui/editors';
@@ -92,23 +92,26 @@ export class Reviews {
     const changeset = await changesets.refresh(thread.id);
     if (unheld(changeset.files).length === 0) return this.close(thread.id);
     if (changeset.token === this.opened.get(thread.id)?.token) return;
-    await this.show(thread, changeset, 0, writing ? focusBeside : leaveThreadTab);
-    if (writing) await vscode.commands.executeCommand('workbench.action.focusPreviousGroup');
+    const column = activeColumn();
+    await this.show(thread, changeset, 0, writing ? column + 1 : undefined);
+    if (writing) await focusColumn(column);
   }
 
-  private async show(thread: ThreadSummary, changeset: Changeset, skip: number, moveAside = leaveThreadTab): Promise<void> {
+  private async show(thread: ThreadSummary, changeset: Changeset, skip: number, column?: number): Promise<void> {
     const { token, base, snapshot } = changeset;
     const files = unheld(changeset.files);
     const next = skip + FILES_AT_ONCE;
     const part = files.length > FILES_AT_ONCE ? `, from ${skip + 1} of ${files.length} files` : '';
-    const query = JSON.stringify({ thread: thread.id, seen: { token, base, snapshot }, skip: next });
+    const query = JSON.stringify({ thread: thread.id, seen: { token, base, snapshot }, skip: next, at: Date.now() });
     const source = vscode.Uri.from({ scheme: SCHEME, path: `/${thread.id}/${next < files.length ? 'more' : 'end'}`, query });
 
     this.opened.set(thread.id, { token, base, snapshot });
     this.services.focus.set(thread.id);
-    await this.close(thread.id);
-    await moveAside();
+    const earlier = this.tabsOf(thread.id);
+    column ??= earlier[0]?.group.viewColumn;
+    await (column === undefined ? leaveThreadTab() : focusColumn(column));
     await openMultiDiff(source, `Review ${thread.id}: ${shortened(thread.title, 20)}${part}`, files.slice(skip, next).map((file) => sidesIn(thread, changeset, file)));
+    await vscode.window.tabGroups.close(this.tabsOf(thread.id).filter((tab) => earlier.includes(tab)), true);
   }
 
   private async openFile(thread: ThreadSummary, path: string): Promise<void> {

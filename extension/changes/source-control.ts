@@ -19,6 +19,7 @@ class ProjectControl {
   ) {
     this.control = vscode.scm.createSourceControl('offshoot', `Offshoot: ${basename(project)}`);
     this.control.inputBox.visible = false;
+    this.control.count = 0; // the view's badge goes on counting the checkout's own changes
   }
 
   show(staged: [ThreadSummary, Changeset][]): void {
@@ -38,7 +39,6 @@ class ProjectControl {
       }
     }
     for (const [id, { group }] of this.groups) if (!wanted.has(id) && this.groups.delete(id)) group.dispose();
-    this.control.count = staged.reduce((sum, [, { files }]) => sum + unheld(files).length, 0);
   }
 
   dispose(): void {
@@ -52,11 +52,23 @@ class ProjectControl {
   }
 }
 
+interface GitExtension {
+  enabled: boolean;
+  getAPI(version: 1): { state: string; onDidChangeState: vscode.Event<string> };
+}
+
+/** The provider that registers first gets the status bar, where people expect git's branch. */
+async function gitHasRegistered(): Promise<void> {
+  const git = await vscode.extensions.getExtension<GitExtension>('vscode.git')?.activate();
+  const api = git?.enabled ? git.getAPI(1) : undefined;
+  if (api && api.state !== 'initialized') await new Promise((resolve) => api.onDidChangeState(resolve));
+}
+
 /** A project shows in Source Control only while it has a changeset. */
 export function registerSourceControl(services: Services): void {
   const { context, changesets, threads } = services;
   const controls = new Map<string, ProjectControl>();
-  const update = soon(() => {
+  const draw = (): void => {
     const staged = threads.all.flatMap((thread): [ThreadSummary, Changeset][] => {
       const changeset = changesets.get(thread.id);
       return changeset ? [[thread, changeset]] : [];
@@ -68,7 +80,9 @@ export function registerSourceControl(services: Services): void {
       controls.set(project, control);
       control.show(staged.filter(([thread]) => thread.project === project));
     }
-  });
+  };
+  let turn: Promise<unknown> | undefined;
+  const update = soon(() => void (turn ??= Promise.allSettled([gitHasRegistered()])).then(draw));
   changesets.onDidChange(update);
   threads.onDidChange(update);
   context.subscriptions.push({ dispose: () => controls.forEach((control) => control.dispose()) });

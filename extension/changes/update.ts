@@ -1,8 +1,7 @@
 import type { ThreadSummary } from '../../server/protocol/threads';
-import { realPath } from '../backend/unsaved';
 import type { Services } from '../services/services';
 import { confirm, notify } from '../ui/dialogs';
-import { fileIn, pathInside, saveDocuments, unsavedDocuments } from '../ui/editors';
+import { fileIn, realPath, saveEditsIn, unsavedDocuments } from '../ui/editors';
 import { withProgress } from '../ui/progress';
 import { count, listed } from '../ui/text';
 import { WITH_OWN_TREE } from '../ui/thread-state';
@@ -25,7 +24,7 @@ export function registerUpdate(services: Services, reviews: Reviews): void {
   /** True when it left no conflict. */
   const update = async (thread: ThreadSummary): Promise<boolean> => {
     await saveEditsInTheWay(services, thread);
-    await saveDocuments((uri) => pathInside(thread.tree.path, uri) !== undefined);
+    await saveEditsIn(thread.tree.path);
     const { files, conflicts } = await guarded(services, thread, 'Update', (allow) =>
       withProgress('Updating from the checkout', (options) => backend.call('changeset/update', { thread: thread.id, allow }, options)),
     );

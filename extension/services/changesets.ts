@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import type { Changeset } from '../../server/protocol/changesets';
 import type { ThreadSummary } from '../../server/protocol/threads';
+import { pathInside, realPath } from '../ui/editors';
 import type { WorkspaceProjects } from './projects';
 import type { LiveBackend } from './services';
 import type { ThreadList } from './threads';
@@ -25,10 +26,15 @@ export class Changesets {
     threads.onDidChangeThread(({ thread }) => this.follow(thread));
     threads.onDidRemove((id) => this.forget(id));
     projects.onDidChange(() => threads.all.forEach((thread) => this.follow(thread)));
+    // Where the backend watches no files, a save is its only news of an edit in a tree, or of a coming conflict.
     subscriptions.push(
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
         const found = threads.locate(uri);
         if (found) this.refreshSoon(found.thread.id);
+        for (const { id, checkout, files } of this.shown.values()) {
+          const saved = pathInside(checkout, vscode.Uri.file(realPath(uri)));
+          if (files.some(({ path }) => path === saved)) this.refreshSoon(id);
+        }
       }),
     );
   }

@@ -34,17 +34,20 @@ export function tabsLabelled(pattern: RegExp): vscode.Tab[] {
   return allTabs().filter(({ label }) => pattern.test(label));
 }
 
-/** Moves to the editor group on the right, and makes one if there is none. */
-export async function focusBeside(): Promise<void> {
-  const { all, activeTabGroup } = vscode.window.tabGroups;
-  const exists = all.some(({ viewColumn }) => viewColumn > activeTabGroup.viewColumn);
-  await vscode.commands.executeCommand(exists ? 'workbench.action.focusNextGroup' : 'workbench.action.newGroupRight');
+export function activeColumn(): number {
+  return vscode.window.tabGroups.activeTabGroup.viewColumn;
+}
+
+/** A multi-file diff opens in the active group, so choosing its place means moving there. A group that is missing is made. */
+export async function focusColumn(column: number): Promise<void> {
+  const ordinal = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh'][column - 1] ?? 'Last';
+  await vscode.commands.executeCommand(`workbench.action.focus${ordinal}EditorGroup`);
 }
 
 /** Keeps a thread's conversation in view. */
 export async function leaveThreadTab(): Promise<void> {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-  if (input instanceof vscode.TabInputWebview && input.viewType.endsWith('offshoot.thread')) await focusBeside();
+  if (input instanceof vscode.TabInputWebview && input.viewType.endsWith('offshoot.thread')) await focusColumn(activeColumn() + 1);
 }
 
 export interface SnapshotDiff {

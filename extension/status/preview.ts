@@ -47,7 +47,9 @@ export function registerPreview(services: Services): void {
   registerPreviewItem(services);
   services.commands.registerForThread('preview', async ({ id: thread }, { page }) => {
     const { url } = await services.backend.call('tree/preview', { thread, page: page ?? (await pickPage(services, thread)) });
-    const reachable = await vscode.env.asExternalUri(vscode.Uri.parse(url)); // forwards the port when VS Code is remote
+    // When VS Code is remote this forwards the port. Some hosts answer with a path of their own and drop the page's.
+    const { origin, pathname } = new URL(url);
+    const reachable = vscode.Uri.joinPath(await vscode.env.asExternalUri(vscode.Uri.parse(`${origin}/`)), decodeURIComponent(pathname));
     await vscode.commands.executeCommand('simpleBrowser.api.open', reachable, { viewColumn: vscode.ViewColumn.Beside });
   });
 }

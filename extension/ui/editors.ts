@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
 import * as vscode from 'vscode';
 import { OffshootError } from '../../server/protocol/errors';
@@ -15,6 +16,16 @@ export function treeUri(tree: string, path: string): vscode.Uri {
 /** The real file behind a tree's URI; any other URI as it is. */
 export function onDisk(uri: vscode.Uri): vscode.Uri {
   return uri.scheme === TREE_SCHEME ? fileIn(uri.query, uri.path) : uri;
+}
+
+/** The backend knows projects by their real paths, and a workspace may be opened through a link. */
+export function realPath(uri: vscode.Uri): string {
+  const { fsPath } = onDisk(uri);
+  try {
+    return realpathSync.native(fsPath);
+  } catch {
+    return fsPath; // deleted on disk, and still open
+  }
 }
 
 /** The path from `folder` to `uri`, with `/`; undefined when it lies outside. */
@@ -39,6 +50,10 @@ export async function saveDocuments(chosen: (uri: vscode.Uri) => boolean): Promi
     const saved = await document.save();
     if (!saved && document.isDirty) throw new OffshootError('UNSAVED_CHANGES', `${document.uri.fsPath} could not be saved. Save or revert it, then try again.`);
   }
+}
+
+export function saveEditsIn(folder: string): Promise<void> {
+  return saveDocuments((uri) => pathInside(folder, uri) !== undefined);
 }
 
 export function allTabs(): vscode.Tab[] {

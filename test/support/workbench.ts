@@ -11,6 +11,12 @@ import { DIST, ROOT } from './dist';
 
 export const PATIENCE_MS = 45_000;
 const BROWSER_FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+const SETTINGS = {
+  'workbench.reduceMotion': 'on',
+  'workbench.quickOpen.closeOnFocusLost': false,
+  'terminal.integrated.gpuAcceleration': 'off',
+  'files.autoSave': 'off',
+};
 const THEMES = { light: ['Light Modern', 'vs'], dark: ['Dark Modern', 'vs-dark'], contrast: ['Default High Contrast', 'hc-black'] };
 
 export interface WorkbenchOptions {
@@ -45,7 +51,7 @@ export class Workbench {
     const root = realpathSync(mkdtempSync(join(tmpdir(), 'os-')));
     mkdirSync(join(root, 'user'));
     const env = { HOME: join(root, 'user'), OFFSHOOT_HOME: join(root, 'home'), PATH: pathWithoutNode(join(root, 'bin')), SHELL: '/bin/sh', ...options.env };
-    const settings = { 'workbench.reduceMotion': 'on', 'terminal.integrated.gpuAcceleration': 'off', 'files.autoSave': 'off', ...options.settings };
+    const settings = { ...SETTINGS, ...options.settings };
     const [served, browser] = await Promise.all([
       serveWorkbench({ profile: join(root, 'code'), vsix: VSIX, password: null, settings, env }),
       chromium.launch({ executablePath: getBrowser(), args: BROWSER_FLAGS }),
@@ -125,12 +131,25 @@ export class Workbench {
     await this.page.getByRole('menuitem', { name }).first().click({ delay: 200 });
   }
 
-  /** Runs a command by its full title, as in "Offshoot: New Thread". */
+  /** Runs a command by its full title, as in "Offshoot: New Thread". The palette lists only what applies as it opens, so it tries again. */
   async palette(title: string) {
-    await this.page.locator('.part.statusbar').click({ position: { x: 600, y: 10 } }); // a webview or a terminal would keep the key
-    await this.page.keyboard.press('F1');
-    await this.quickInput.fill(`>${title}`);
+    for (const deadline = Date.now() + PATIENCE_MS; ; ) {
+      try {
+        await this.page.locator('.part.statusbar').focus(); // a webview or a terminal would keep the key
+        await this.page.keyboard.press('F1');
+        await this.quickInput.fill(`>${title}`, { timeout: 3000 });
+        await this.choice(title).click({ trial: true, timeout: 3000 });
+        break;
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+        await this.page.keyboard.press('Escape');
+      }
+    }
     await this.pick(title);
+  }
+
+  private choice(label: string | RegExp) {
+    return this.page.locator('.quick-input-list .monaco-list-row .label-name').filter({ hasText: label, visible: true }).first();
   }
 
   get quickInput() {
@@ -139,7 +158,7 @@ export class Workbench {
 
   /** Chooses from the open quick pick. */
   async pick(label: string | RegExp) {
-    await this.page.locator('.quick-input-list .monaco-list-row .label-name').filter({ hasText: label, visible: true }).first().click();
+    await this.choice(label).click();
   }
 
   /** Fills in the input box whose title or prompt holds `asking`. */

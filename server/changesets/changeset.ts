@@ -11,7 +11,7 @@ import { coveringPath } from '../system/paths';
 import { skippedIn, withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 import { undoesWork } from './carried';
-import { dropResolvedConflicts } from './conflicts';
+import { reviewConflicts } from './conflicts';
 import { updateBrief } from './forecast';
 import { manifestsAmong } from './manifests';
 
@@ -28,7 +28,8 @@ export interface Staged {
 }
 
 export function assertHasTree({ facts }: Thread): void {
-  if (facts.kind === 'off') throw new OffshootError('NOTHING_TO_DO', `"${facts.title}" works in the checkout itself, so it has no changeset.`);
+  if (facts.kind === 'off')
+    throw new OffshootError('NOTHING_TO_DO', `"${facts.title}" works in the checkout itself, so it has no changeset.`);
 }
 
 /** Says why a file that is new in the tree is not the agent's work, if it is not. */
@@ -49,10 +50,14 @@ export async function stagedIn(open: OpenThread, now: Snapshot): Promise<Staged>
   const { base, setupChanges } = thread.facts;
   const bySetup = new Map(setupChanges);
   const stranger = strangerTest(open);
-  const [changes, unknown, held]: [Change[], Change[], Staged['held']] = [[], [], new Map()];
+  const isLeftOut = async (path: string): Promise<boolean | undefined> =>
+    (await isUnknown(store, now, path)) || thread.tree?.folder.isLeftOutBySparseCheckout(path);
+  const changes: Change[] = [];
+  const unknown: Change[] = [];
+  const held: Staged['held'] = new Map();
   await paced(await diff(store, base.id, now.id), async (change) => {
     const { path, from, to } = change;
-    if (!to && ((await isUnknown(store, now, path)) || thread.tree?.folder.isLeftOutBySparseCheckout(path))) return unknown.push(reversed(change));
+    if (!to && (await isLeftOut(path))) return unknown.push(reversed(change));
     const why = (from ? undefined : await stranger(path)) ?? (bySetup.get(path) === (to?.id ?? null) ? 'setup' : undefined);
     if (why) held.set(path, why);
     return changes.push(change);
@@ -64,7 +69,7 @@ export async function stagedIn(open: OpenThread, now: Snapshot): Promise<Staged>
 export async function stage(open: OpenThread, options?: CaptureOptions): Promise<Staged> {
   assertHasTree(open.thread);
   const now = await open.capture(options);
-  await dropResolvedConflicts(open, now);
+  await reviewConflicts(open, now);
   return stagedIn(open, now);
 }
 
@@ -80,7 +85,10 @@ export function verifyOf({ facts, live }: Thread, snapshot: string): VerifyRepor
 /** With line counts, renames and flags. */
 export async function filesOf(open: OpenThread, staged: Staged): Promise<ChangesetFile[]> {
   const { base, conflicts } = open.thread.facts;
-  const [described, undoing] = await Promise.all([describe(open.store, base.id, staged.files, staged.changes), undoesWork(open, staged.changes)]);
+  const [described, undoing] = await Promise.all([
+    describe(open.store, base.id, staged.files, staged.changes),
+    undoesWork(open, staged.changes),
+  ]);
   const unresolved = new Set(conflicts.map(({ path }) => path));
   return described.flatMap((file): ChangesetFile[] => {
     const { path, oldPath = path } = file;
@@ -91,7 +99,8 @@ export async function filesOf(open: OpenThread, staged: Staged): Promise<Changes
       unresolved: unresolved.has(one.path) || undefined,
     });
     // The two halves of a rename must be able to land apart when only one is held.
-    return staged.held.get(path) === staged.held.get(oldPath) ? [flagged(file)] : [flagged({ path: oldPath, status: 'deleted' }), flagged({ path, status: 'added' })];
+    if (staged.held.get(path) === staged.held.get(oldPath)) return [flagged(file)];
+    return [flagged({ path: oldPath, status: 'deleted' }), flagged({ path, status: 'added' })];
   });
 }
 
@@ -102,7 +111,13 @@ export async function changesetOf(open: OpenThread, staged: Staged, hunks = fals
   const files = await filesOf(open, staged);
   updateBrief(thread, staged, files);
   return {
-    id: thread.id, title, token: staged.token, base: base.id, snapshot: staged.now.id, checkout, stagedAt: thread.root,
+    id: thread.id,
+    title,
+    token: staged.token,
+    base: base.id,
+    snapshot: staged.now.id,
+    checkout,
+    stagedAt: thread.root,
     files: hunks ? await withHunks(store, base.id, staged.now.id, files) : files,
     skipped: await skippedIn(store, staged.now),
     manifests: manifestsAmong(landable(staged), open),
@@ -116,7 +131,8 @@ export async function refresh(open: OpenThread, options?: CaptureOptions): Promi
 
 /** After an operation that has happened, a failure to look again must not make it seem to have failed. */
 export async function refreshQuietly(open: OpenThread): Promise<void> {
-  if (open.thread.facts.kind !== 'off') await refresh(open).catch((error: unknown) => log(`Could not refresh the changeset of ${open.thread.id}`, error));
+  if (open.thread.facts.kind !== 'off')
+    await refresh(open).catch((error: unknown) => log(`Could not refresh the changeset of ${open.thread.id}`, error));
 }
 
 export function refreshSoon(thread: Thread): void {

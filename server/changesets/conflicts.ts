@@ -16,16 +16,21 @@ async function isResolved({ store }: OpenThread, now: Snapshot, { path, why, thr
   return content !== undefined && !CONFLICT_MARKER.test(content.toString('latin1'));
 }
 
-export async function dropResolvedConflicts(open: OpenThread, now: Snapshot): Promise<void> {
-  const { conflicts } = open.thread.facts;
-  const resolved = await Promise.all(conflicts.map((conflict) => isResolved(open, now, conflict)));
-  if (resolved.includes(true)) open.thread.record({ set: { conflicts: conflicts.filter((_, row) => !resolved[row]) } });
+/** Closes the conflicts that are resolved, and opens again those whose markers are back, as after an editor's undo. */
+export async function reviewConflicts(open: OpenThread, now: Snapshot): Promise<void> {
+  const { conflicts, cleared } = open.thread.facts;
+  const all = [...conflicts, ...cleared];
+  const resolved = await Promise.all(all.map((conflict) => isResolved(open, now, conflict)));
+  if (resolved.every((verdict, row) => verdict === row >= conflicts.length)) return;
+  open.thread.record({
+    set: { conflicts: all.filter((_, row) => !resolved[row]), cleared: all.filter(({ why }, row) => resolved[row] && why === 'text') },
+  });
 }
 
 export async function resolve(open: OpenThread, typed: string, take: 'thread' | 'checkout' | 'asIs'): Promise<void> {
   const { thread, store } = open;
   assertNoRun(thread);
-  const path = relativePath(typed, [thread.root]);
+  const path = relativePath(typed, [thread.root, thread.facts.checkout]);
   const conflict = thread.facts.conflicts.find((candidate) => candidate.path === path);
   if (!conflict) throw new OffshootError('NOT_FOUND', `${path} has no open conflict in "${thread.facts.title}".`);
   const now = await open.capture();

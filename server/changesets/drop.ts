@@ -22,9 +22,14 @@ export async function drop(open: OpenThread, choice: Choice, signal?: AbortSigna
       set: {
         latest: { ...staged.now, id: await withChanges(store, staged.now.id, back) },
         conflicts: remaining === 0 ? [] : thread.facts.conflicts.filter(({ path }) => !paths.has(path)),
-        ...thread.telling(`The user dropped your changes to ${nameSome([...paths])}. Those files are as they were before you changed them.`),
+        ...thread.telling(
+          `The user dropped your changes to ${nameSome([...paths])}. Those files are as they were before you changed them.`,
+        ),
       },
-      notice: thread.notice('dropped', `Dropped ${countFiles(files)}. The snapshot ${safety.id.slice(0, 8)} still holds ${files.length === 1 ? 'it' : 'them'}.`),
+      notice: thread.notice(
+        'dropped',
+        `Dropped ${countFiles(files)}. The snapshot ${safety.id.slice(0, 8)} still holds ${files.length === 1 ? 'it' : 'them'}.`,
+      ),
     },
     { signal },
   );

@@ -19,7 +19,10 @@ export function updateBrief(thread: Thread, staged: Staged, files: ChangesetFile
     const total = (count: 'added' | 'removed'): number => landing.reduce((sum, file) => sum + (file[count] ?? 0), 0);
     const changes = landable(staged);
     const wouldConflict = thread.brief?.wouldConflict.filter((path) => changes.some((change) => change.path === path)) ?? [];
-    thread.brief = landing.length > 0 ? { token: staged.token, files: landing.length, added: total('added'), removed: total('removed'), changes, wouldConflict } : undefined;
+    thread.brief =
+      landing.length > 0
+        ? { token: staged.token, files: landing.length, added: total('added'), removed: total('removed'), changes, wouldConflict }
+        : undefined;
     thread.context.background.soon(`save the brief of ${thread.id}`, DELAY_MS, () => thread.rest());
     thread.announce();
     announceNeighbours(thread);

@@ -25,18 +25,22 @@ export function assertNotHeld(thread: Thread, { allow, byItsRun }: Consent): voi
   if (!byItsRun) assertNoRun(thread);
   const { terminal, title } = thread.facts;
   if (!terminal || allow?.includes('TERMINAL_ACTIVE')) return;
-  const state = isAlive(terminal) ? `is running in "${title}", and may still be changing files` : `was open in "${title}" and is gone; release the thread to clear its mark`;
+  const state = isAlive(terminal)
+    ? `is running in "${title}", and may still be changing files`
+    : `was open in "${title}" and is gone; release the thread to clear its mark`;
   throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent ${state}.`);
 }
 
 export function assertAsSeen(expected: string | undefined, present: string, what: string): void {
-  if (expected !== undefined && expected !== present) throw new OffshootError('STALE', `${what} changed after you saw it, so nothing was done. Look at it again.`);
+  if (expected !== undefined && expected !== present)
+    throw new OffshootError('STALE', `${what} changed after you saw it, so nothing was done. Look at it again.`);
 }
 
 export function assertCheckoutReady(checkout: Checkout): void {
   checkout.assertPresent();
   const operation = checkout.repository && operationInProgress(checkout.repository);
-  if (operation) throw new OffshootError('CHECKOUT_BUSY', `The checkout ${checkout.root} is in the middle of ${operation}. Finish or abort it first.`);
+  if (operation)
+    throw new OffshootError('CHECKOUT_BUSY', `The checkout ${checkout.root} is in the middle of ${operation}. Finish or abort it first.`);
 }
 
 export async function assertSameBranch({ thread, checkout }: OpenThread, { allow }: Consent): Promise<void> {
@@ -57,5 +61,10 @@ export function unsavedAmong({ clients }: Context, root: string, changes?: { pat
 
 export function assertSaved(context: Context, root: string, changes?: { path: string }[]): void {
   const paths = unsavedAmong(context, root, changes);
-  if (paths.length > 0) throw new OffshootError('UNSAVED_CHANGES', `An editor has unsaved changes to ${nameSome(paths)} in ${root}. Save or revert them first.`, { paths });
+  if (paths.length > 0)
+    throw new OffshootError(
+      'UNSAVED_CHANGES',
+      `An editor has unsaved changes to ${nameSome(paths)} in ${root}. Save or revert them first.`,
+      { paths },
+    );
 }

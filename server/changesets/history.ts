@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import type { Landing } from '../protocol/changesets';
 import { parseLine, readLines, type PendingLine } from '../system/jsonl';
 import type { Context } from '../threads/context';
+import type { Permissions } from '../threads/log';
 
 export interface LandingRecord extends Omit<Landing, 'project' | 'undone'> {
   type: 'landed';
-  /** Those of the files that it removed, which no snapshot holds in full. */
-  permissions: [path: string, mode: number][];
+  /** Of the files that it removed. */
+  permissions: Permissions;
   /** The tree's HEAD then. */
   treeCommit: string | null;
 }
@@ -19,7 +20,11 @@ export function historyFile({ home }: Context, project: string): string {
 }
 
 export function historyLine(context: Context, project: string, entry: HistoryEntry): PendingLine {
-  return { file: historyFile(context, project), line: JSON.stringify(entry), written: () => context.clients.broadcast('project/changed', { project }) };
+  return {
+    file: historyFile(context, project),
+    line: JSON.stringify(entry),
+    written: () => context.clients.broadcast('project/changed', { project }),
+  };
 }
 
 export function readHistoryEntries(context: Context, project: string): HistoryEntry[] {
@@ -27,13 +32,18 @@ export function readHistoryEntries(context: Context, project: string): HistoryEn
   return readLines(file).map((line, index) => parseLine<HistoryEntry>(file, line, index));
 }
 
+export type PastLanding = LandingRecord & { undone: boolean };
+
 /** Newest first. */
-export function readHistory(context: Context, project: string): (LandingRecord & { undone: boolean })[] {
+export function readHistory(context: Context, project: string): PastLanding[] {
   const entries = readHistoryEntries(context, project);
   const undone = new Set(entries.map((entry) => entry.type === 'undone' && entry.landing));
   return entries.flatMap((entry) => (entry.type === 'landed' ? [{ ...entry, undone: undone.has(entry.id) }] : [])).reverse();
 }
 
 export function landingsOf(context: Context, project: string): Landing[] {
-  return readHistory(context, project).map(({ type: _type, permissions: _permissions, treeCommit: _commit, ...landing }) => ({ ...landing, project }));
+  return readHistory(context, project).map(({ type: _type, permissions: _permissions, treeCommit: _commit, ...landing }) => ({
+    ...landing,
+    project,
+  }));
 }

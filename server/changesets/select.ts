@@ -30,7 +30,8 @@ export async function choose(open: OpenThread, choice: Choice, verb: string): Pr
   const selection = choice.files && new Selection(choice.files, [thread.root, thread.facts.checkout]);
   const known = new Set(selection && staged.changes.flatMap(({ path }) => ['', path, ...ancestorsOf(path)]));
   await selection?.assertEach((path) => known.has(path), 'the changeset');
-  const isChosen = ({ held }: ChangesetFile, path: string): boolean => (held ? Boolean(selection?.names(path)) : (selection?.covers(path) ?? true));
+  const isChosen = ({ held }: ChangesetFile, path: string): boolean =>
+    held ? Boolean(selection?.names(path)) : (selection?.covers(path) ?? true);
   const files = all.filter((file) => isChosen(file, file.path) || isChosen(file, file.oldPath ?? file.path));
   if (files.length === 0) {
     const hint = all.length > 0 ? ` These count only when chosen by name: ${nameSome([...staged.held.keys()])}.` : '';
@@ -45,11 +46,17 @@ export async function choose(open: OpenThread, choice: Choice, verb: string): Pr
 export function assertFitToLeave({ thread }: OpenThread, { files }: Chosen, { allow }: Consent): void {
   const unresolved = thread.facts.conflicts.map(({ path }) => path);
   if (unresolved.length > 0) {
-    throw new OffshootError('UNRESOLVED_CONFLICTS', `An update left conflicts in the tree: ${nameSome(unresolved)}. Resolve them first.`, { paths: unresolved });
+    throw new OffshootError('UNRESOLVED_CONFLICTS', `An update left conflicts in the tree: ${nameSome(unresolved)}. Resolve them first.`, {
+      paths: unresolved,
+    });
   }
   const paths = files.filter(({ undoesWork }) => undoesWork).map(({ path }) => path);
   if (paths.length > 0 && !allow?.includes('WOULD_UNDO_WORK')) {
-    throw new OffshootError('WOULD_UNDO_WORK', `This would undo uncommitted work of yours in ${nameSome(paths)}. Drop those files, or confirm it.`, { paths });
+    throw new OffshootError(
+      'WOULD_UNDO_WORK',
+      `This would undo uncommitted work of yours in ${nameSome(paths)}. Drop those files, or confirm it.`,
+      { paths },
+    );
   }
 }
 

@@ -31,14 +31,22 @@ export function verify(thread: Thread, client: Client, signal: AbortSignal): Pro
       return { snapshot: now.id, manifests: manifestsAmong(changes, open), commands: open.config.verify.commands };
     });
     const report = (status: VerifyReport['status'], checks: CommandResult[], stale = false): VerifyReport => {
-      const warning = manifests.length > 0 ? `\nThe changeset touches a dependency manifest (${nameSome(manifests)}), so what is installed may not match it.` : '';
+      const warning =
+        manifests.length > 0
+          ? `\nThe changeset touches a dependency manifest (${nameSome(manifests)}), so what is installed may not match it.`
+          : '';
       return { status, summary: headline(status, checks, commands.length) + warning, snapshot, stale, manifests, checks };
     };
     if (commands.length === 0) return report('none', []);
 
-    const onProgress = (checks: CommandResult[]): void => thread.emit({ type: 'verify', verify: (thread.live.verify = report('running', checks)) });
+    const onProgress = (checks: CommandResult[]): void =>
+      thread.emit({ type: 'verify', verify: (thread.live.verify = report('running', checks)) });
     try {
-      const checks = await runCommands(thread, workplaceOf(thread, client), commands, { signal: AbortSignal.any([signal, stop]), all: true, onProgress });
+      const checks = await runCommands(thread, workplaceOf(thread, client), commands, {
+        signal: AbortSignal.any([signal, stop]),
+        all: true,
+        onProgress,
+      });
       const after = await withThread(thread, (open) => open.capture());
       const result = report(checks.every(({ outcome }) => outcome === 'passed') ? 'passed' : 'failed', checks, after.id !== snapshot);
       thread.record({ set: { verify: result } });
@@ -53,5 +61,10 @@ export function verify(thread: Thread, client: Client, signal: AbortSignal): Pro
 /** For an agent. */
 export function reportAsText({ summary, checks }: VerifyReport): string {
   const failures = checks.filter(({ outcome }) => outcome !== 'passed');
-  return [summary, ...failures.map(({ command, outcome, exitCode, output }) => `$ ${command}\n${output.slice(-8000)}\n(${outcome}, exit status ${exitCode})`)].join('\n\n');
+  return [
+    summary,
+    ...failures.map(
+      ({ command, outcome, exitCode, output }) => `$ ${command}\n${output.slice(-8000)}\n(${outcome}, exit status ${exitCode})`,
+    ),
+  ].join('\n\n');
 }

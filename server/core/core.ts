@@ -90,7 +90,12 @@ export class Core implements Context {
     const threads = this.threads.usable;
     await Promise.all(threads.map((thread) => thread.stopActivities(CUT_OFF)));
     this.background.close();
-    await Promise.allSettled([this.agents.dispose(), this.previews.close(), this.spares.close(), ...threads.map((thread) => thread.queue.run(() => thread.rest()))]);
+    await Promise.allSettled([
+      this.agents.dispose(),
+      this.previews.close(),
+      this.spares.close(),
+      ...threads.map((thread) => thread.queue.run(() => thread.rest())),
+    ]);
     await Promise.allSettled(threads.map((thread) => closeTree(thread, true)));
     await this.projects.closeAll();
     await this.watcher.close();

@@ -44,12 +44,25 @@ export async function diagnose(core: Core, project: string, client: Client): Pro
   const kind = info?.kind === 'subfolder' && info.scope === 'repository' ? 'repository' : (info?.kind ?? 'folder');
   const unwatched = existsSync(project) ? whyNotWatchable(project) : 'the folder is gone';
   return {
-    version: core.version, home: core.home.path, project, git, problems,
-    trees: { on, why: `threads.tree is "${on ? 'on' : 'off'}" in ${source}. ${on ? TREE_KINDS[kind] : 'New threads work in the checkout.'}` },
+    version: core.version,
+    home: core.home.path,
+    project,
+    git,
+    problems,
+    trees: {
+      on,
+      why: `threads.tree is "${on ? 'on' : 'off'}" in ${source}. ${on ? TREE_KINDS[kind] : 'New threads work in the checkout.'}`,
+    },
     changesets: { on, why: on ? 'Work stays in its tree until you land it.' : 'With trees off, an edit lands the moment it is approved.' },
     watching: { on: !unwatched, why: unwatched ? `Files are scanned, because ${unwatched}.` : 'Only files that changed are read.' },
     agents: survey?.agents ?? [],
     isolation: survey?.isolation ?? { sandboxed: false, why: 'The settings could not be read.' },
-    staged: staged.map(({ id, title, files, stagedAt }) => ({ id, title, stagedAt, files: files.length, project: core.threads.exactly(id)?.facts.project ?? '' })),
+    staged: staged.map(({ id, title, files, stagedAt }) => ({
+      id,
+      title,
+      stagedAt,
+      files: files.length,
+      project: core.threads.exactly(id)?.facts.project ?? '',
+    })),
   };
 }

@@ -10,7 +10,11 @@ const formatFile = (home: Home): string => join(home.path, 'format');
 export function assertReadable(home: Home): void {
   const file = formatFile(home);
   const format = Number(readTextIfPresent(file) ?? FORMAT);
-  if (format > FORMAT) throw new OffshootError('NEWER_FORMAT', `A newer Offshoot wrote ${home.path} (format ${format}; this one reads up to ${FORMAT}). Update Offshoot.`);
+  if (format > FORMAT)
+    throw new OffshootError(
+      'NEWER_FORMAT',
+      `A newer Offshoot wrote ${home.path} (format ${format}; this one reads up to ${FORMAT}). Update Offshoot.`,
+    );
   if (!(format >= 1)) throw new OffshootError('DAMAGED_DATA', `${file} should hold a format number, such as ${FORMAT}.`, { file });
 }
 

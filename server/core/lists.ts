@@ -13,8 +13,14 @@ import { summaryOf } from '../threads/view';
 export async function listThreads({ threads }: Context, project: string | undefined, client: Client): Promise<ThreadSummary[]> {
   const listed = threads.all.filter(({ facts }) => project === undefined || (facts.project ?? project) === project);
   if (client.facts.answers === 'all') listed.forEach(forecastSoon);
-  else await inParallel(listed, 4, (thread) => forecast(thread).catch((error: unknown) => log(`Could not look for conflicts of ${thread.id}`, error)));
-  return listed.filter(({ deleted }) => !deleted).map(summaryOf).sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  else
+    await inParallel(listed, 4, (thread) =>
+      forecast(thread).catch((error: unknown) => log(`Could not look for conflicts of ${thread.id}`, error)),
+    );
+  return listed
+    .filter(({ deleted }) => !deleted)
+    .map(summaryOf)
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
 }
 
 /** A tree that is missing has no changeset until it is repaired. */

@@ -21,7 +21,8 @@ export function projectPath(context: Context, given: string): string {
   if (!path && context.projects.stored().includes(given)) return given;
   if (!path || !statSync(path).isDirectory()) throw new OffshootError('PROJECT_MISSING', `${given} is not a folder.`);
   const project = threadAt(context, path)?.facts.project ?? path;
-  if (isInside(context.home.path, project)) throw new OffshootError('BAD_REQUEST', `${given} is part of Offshoot's own data, not a project.`);
+  if (isInside(context.home.path, project))
+    throw new OffshootError('BAD_REQUEST', `${given} is part of Offshoot's own data, not a project.`);
   return project;
 }
 
@@ -45,7 +46,8 @@ export async function projectInfo(context: Context, path: string): Promise<Proje
   const { trusted, files } = context.settings.trustOf(path);
   const config = configIfValid(context, path);
   return {
-    path, trusted,
+    path,
+    trusted,
     name: basename(path) || path,
     kind: !repository ? 'folder' : repository.prefix ? 'subfolder' : 'repository',
     repository: repository?.top ?? null,

@@ -1,5 +1,6 @@
-import { refresh, refreshQuietly, stage, changesetOf } from '../changesets/changeset';
-import { commitToBranch, push } from '../changesets/commit';
+import { push } from '../changesets/branches';
+import { changesetOf, refresh, refreshQuietly, stage } from '../changesets/changeset';
+import { commitToBranch } from '../changesets/commit';
 import { resolve } from '../changesets/conflicts';
 import { drop } from '../changesets/drop';
 import { landingsOf } from '../changesets/history';
@@ -16,7 +17,7 @@ import { compare } from '../runs/compare';
 import { newThread } from '../runs/create';
 import { detailOf, matchingFiles, prepare, previewUrl, treeStatus } from '../runs/detail';
 import { conflictsPrompt, reviewPrompt } from '../runs/follow-ups';
-import { fork, previewFork, tryWays } from '../runs/fork';
+import { fork, previewFork } from '../runs/fork';
 import { answer } from '../runs/host';
 import { followMove } from '../runs/move';
 import { ask, continueRun, retitleOrChoose } from '../runs/prompt';
@@ -25,6 +26,7 @@ import { previewRestore, restore } from '../runs/restore';
 import { awaitSetup, setupAgain } from '../runs/setup';
 import { release, terminalEnded, terminalLaunch, terminalStarted } from '../runs/terminal';
 import { diffSnapshots, readFromSnapshot, takeSnapshot } from '../runs/timeline';
+import { tryWays } from '../runs/try-ways';
 import { compactSoon } from '../storage/compaction';
 import { archive, deleteClean, deleteThread, previewDelete } from '../storage/delete';
 import { storageReport } from '../storage/report';
@@ -39,17 +41,22 @@ export function handlersOf(core: Core): Omit<Handlers, 'client/update' | 'backen
   const { threads, settings, clients, agents } = core;
   const find = ({ thread }: OfThread): Thread => threads.find(thread);
   const projectOf = ({ project }: { project: string }): string => projectPath(core, project);
-  const anyProject = ({ project }: { project?: string }): string | undefined => (project === undefined ? undefined : projectPath(core, project));
+  const anyProject = ({ project }: { project?: string }): string | undefined =>
+    project === undefined ? undefined : projectPath(core, project);
   /** For an operation that takes its turn in the thread. */
-  const opened = <P extends OfThread, R>(operation: (open: OpenThread, params: P, call: Call) => Promise<R>) =>
-    (params: P, call: Call): Promise<R> => withThread(find(params), (open) => operation(open, params, call));
+  const opened =
+    <P extends OfThread, R>(operation: (open: OpenThread, params: P, call: Call) => Promise<R>) =>
+    (params: P, call: Call): Promise<R> =>
+      withThread(find(params), (open) => operation(open, params, call));
   /** For one that changes the tree's files, and so needs an archived tree back, with its setup done. */
-  const awake = <P extends OfThread, R>(operation: (params: P, call: Call) => Promise<R>) =>
+  const awake =
+    <P extends OfThread, R>(operation: (params: P, call: Call) => Promise<R>) =>
     async (params: P, call: Call): Promise<R> => {
       if (find(params).facts.archived) await awaitSetup(await wake(find(params), call));
       return operation(params, call);
     };
-  const thenSummary = <P extends OfThread>(operation: (thread: Thread, params: P, call: Call) => unknown) =>
+  const thenSummary =
+    <P extends OfThread>(operation: (thread: Thread, params: P, call: Call) => unknown) =>
     async (params: P, call: Call): Promise<ReturnType<typeof summaryOf>> => {
       const thread = find(params);
       await operation(thread, params, call);
@@ -91,7 +98,6 @@ export function handlersOf(core: Core): Omit<Handlers, 'client/update' | 'backen
     'thread/delete': async (params) => {
       const thread = threads.lookUp(params.thread);
       await deleteThread(thread, params.confirm);
-      core.previews.forget(thread.id);
       return { deleted: thread.id };
     },
     'thread/archive': thenSummary((thread, params) => archive(thread, params)),

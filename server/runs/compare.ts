@@ -40,13 +40,26 @@ function column(thread: Thread, snapshot: string): Comparison['threads'][number]
   const ends = own.flatMap(({ end }) => end ?? []);
   const answer = own.length > 0 ? answerOf(readTranscript(thread).at(-1)?.items ?? []) : '';
   const usage = ends.map((end) => end.usage).reduce(addUsage, {});
-  return { id, title, project, state, changes, snapshot, answer, usage, ms: ends.reduce((sum, { ms }) => sum + ms, 0), verify: verifyOf(thread, snapshot) };
+  return {
+    id,
+    title,
+    project,
+    state,
+    changes,
+    snapshot,
+    answer,
+    usage,
+    ms: ends.reduce((sum, { ms }) => sum + ms, 0),
+    verify: verifyOf(thread, snapshot),
+  };
 }
 
 export async function compare(threads: Thread[]): Promise<Comparison> {
   const [first, ...rest] = threads;
-  if (!first || rest.length === 0 || new Set(threads).size < threads.length) throw new OffshootError('BAD_REQUEST', 'Name two or more different threads to compare.');
-  if (rest.some(({ facts }) => facts.project !== first.facts.project)) throw new OffshootError('BAD_REQUEST', 'Only threads of one project can be compared.');
+  if (!first || rest.length === 0 || new Set(threads).size < threads.length)
+    throw new OffshootError('BAD_REQUEST', 'Name two or more different threads to compare.');
+  if (rest.some(({ facts }) => facts.project !== first.facts.project))
+    throw new OffshootError('BAD_REQUEST', 'Only threads of one project can be compared.');
   const { store, gate } = await first.context.projects.open(first.facts.project);
   return gate.shared(async () => {
     const look = (thread: Thread): Promise<Snapshot> => withThread(thread, (open) => refreshQuietly(open).then(() => open.capture()));
@@ -59,7 +72,9 @@ export async function compare(threads: Thread[]): Promise<Comparison> {
     return {
       threads: sides.map(({ thread, snapshot }) => column(thread, snapshot.id)),
       differences: rows.filter(({ values }) => new Set(values).size > 1),
-      diffs: await Promise.all(others.map(async (to) => ({ from: first.id, to: to.thread.id, files: await differences(store, from.snapshot, to.snapshot, true) }))),
+      diffs: await Promise.all(
+        others.map(async (to) => ({ from: first.id, to: to.thread.id, files: await differences(store, from.snapshot, to.snapshot, true) })),
+      ),
     };
   });
 }

@@ -30,7 +30,11 @@ export async function detailOf(thread: Thread, beforeReading?: (thread: Thread) 
   beforeReading?.(thread);
   const { facts, live, notices, offer, pages } = thread;
   return {
-    ...summaryOf(thread), notices, offer, pages, isolation,
+    ...summaryOf(thread),
+    notices,
+    offer,
+    pages,
+    isolation,
     prompts: readTranscript(thread),
     snapshots: thread.snapshots.map(snapshotInfo),
     setup: live.setup ?? facts.setup,
@@ -42,7 +46,9 @@ export async function prepare(thread: Thread, call: Call): Promise<AgentOffer | 
   await wake(thread, call);
   await withThread(thread, async (open) => open.assertIntact());
   // The first prompt needs both, and after a restart they take a scan.
-  thread.context.background.run(`open the tree of ${thread.id}`, () => withThread(thread, (open) => Promise.all([open.capture(), open.captureCheckout()])));
+  thread.context.background.run(`open the tree of ${thread.id}`, () =>
+    withThread(thread, (open) => Promise.all([open.capture(), open.captureCheckout()])),
+  );
   if (thread.activity('run')) return thread.offer;
   const offer = await thread.context.agents.prepare(agentContext(thread, call.client, thread.facts.choice));
   thread.offer = offer;
@@ -62,16 +68,21 @@ export async function matchingFiles(open: OpenThread, query: string): Promise<st
     for (const [name, entry] of await store.listing(id)) {
       const path = childPath(folder, name);
       if (entry.mode === FOLDER) folders.push([path, entry.id]);
-      else if (path.toLowerCase().includes(wanted)) matches.push({ path, rank: (name.toLowerCase().includes(baseName(wanted)) ? 0 : 10_000) + path.length });
+      else if (path.toLowerCase().includes(wanted))
+        matches.push({ path, rank: (name.toLowerCase().includes(baseName(wanted)) ? 0 : 10_000) + path.length });
     }
   });
-  return matches.sort((a, b) => a.rank - b.rank).slice(0, MOST_MATCHES).map(({ path }) => path);
+  return matches
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, MOST_MATCHES)
+    .map(({ path }) => path);
 }
 
 export function previewUrl(previews: Previews, thread: Thread, page: string | undefined): Promise<string> {
   showPages(thread);
   const shown = page ?? thread.pages[0];
-  if (shown === undefined) throw new OffshootError('NOT_FOUND', `"${thread.facts.title}" has no HTML page in the top two levels of its tree.`);
+  if (shown === undefined)
+    throw new OffshootError('NOT_FOUND', `"${thread.facts.title}" has no HTML page in the top two levels of its tree.`);
   return previews.url(thread.id, thread.root, shown);
 }
 
@@ -81,7 +92,13 @@ export async function treeStatus(thread: Thread, client: Client): Promise<TreeSt
   const repository = place ? place.git : checkout.repository;
   if (!repository || facts.archived || place?.problem) return null;
   const git = porcelain({ ...inRepository(repository), userEnv: client.facts.env, config: PLUMBING_CONFIG });
-  const [status, { branch, commit }] = await Promise.all([explained('Could not read the status', git.status(['--ignore-submodules=all'])), readHead(repository)]);
-  const own = place && commit && commit !== facts.base.commit ? await git.raw(['rev-list', '--count', '--ignore-missing', commit, '--not', facts.base.commit ?? commit]) : '0';
+  const [status, { branch, commit }] = await Promise.all([
+    explained('Could not read the status', git.status(['--ignore-submodules=all'])),
+    readHead(repository),
+  ]);
+  const own =
+    place && commit && commit !== facts.base.commit
+      ? await git.raw(['rev-list', '--count', '--ignore-missing', commit, '--not', facts.base.commit ?? commit])
+      : '0';
   return { branch, head: commit, ahead: Number(own), dirty: status.files.length };
 }

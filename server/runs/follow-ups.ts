@@ -7,7 +7,11 @@ import type { Thread } from '../threads/thread';
 /** These prompts are prose with text from files in it, which a shell must never be given. */
 function assertTakesProse({ context, facts }: Thread): void {
   const kind = context.agents.kindOf(facts.choice.agent, context.settings.resolve(facts.project).config);
-  if (kind === 'shell' || kind === 'terminal') throw new OffshootError('BAD_REQUEST', `The ${kind} agent of "${facts.title}" cannot act on this. Choose a coding agent for the thread first.`);
+  if (kind === 'shell' || kind === 'terminal')
+    throw new OffshootError(
+      'BAD_REQUEST',
+      `The ${kind} agent of "${facts.title}" cannot act on this. Choose a coding agent for the thread first.`,
+    );
 }
 
 export function reviewPrompt(thread: Thread, comments: ReviewComment[]): string {

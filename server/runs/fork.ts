@@ -1,18 +1,17 @@
 import { refreshSoon } from '../changesets/changeset';
 import { assertNoRun } from '../changesets/guards';
 import type { Call } from '../protocol/connection';
-import { OffshootError, toErrorBody } from '../protocol/errors';
+import { OffshootError } from '../protocol/errors';
 import type { Params } from '../protocol/requests';
 import { withChanges, type Change } from '../snapshots/diff';
 import { parseLine, readLines } from '../system/jsonl';
-import { randomId } from '../system/files';
+import { nameSome } from '../system/paths';
 import { contextFilesIn } from '../threads/fork-point';
 import { History, type Entry, type SnapshotRecord } from '../threads/log';
-import { withThread, type OpenThread } from '../threads/open';
+import type { OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 import { OUTPUT_LINE } from '../threads/threads';
-import { bringToLife, chosen, titleFrom, type Newborn } from './create';
-import { ask } from './prompt';
+import { bringToLife, type Newborn } from './birth';
 import { promptNumbered } from './restore';
 
 type Where = Pick<Params<'thread/fork'>, 'prompt' | 'now'>;
@@ -62,7 +61,12 @@ function logBefore({ logFile }: Thread, prompt: number | undefined): { lines: st
 }
 
 /** The parent is only read. */
-export async function fork(open: OpenThread, params: Where & { takeContext?: boolean }, call: Call, overrides: Partial<Newborn> = {}): Promise<Thread> {
+export async function fork(
+  open: OpenThread,
+  params: Where & { takeContext?: boolean },
+  call: Call,
+  overrides: Partial<Newborn> = {},
+): Promise<Thread> {
   const { thread: parent, store, checkout } = open;
   const { context, place } = parent;
   const prompt = promptToFork(parent, params);
@@ -75,12 +79,20 @@ export async function fork(open: OpenThread, params: Where & { takeContext?: boo
   const { lines, history } = logBefore(parent, prompt);
 
   const { title, project, subfolder, choice, layout } = parent.facts;
-  const { mark, named } = history.facts;
+  const { mark, named, untold } = history.facts;
   const facts: Newborn = {
-    title: `${title.replace(/ \(fork\)$/, '')} (fork)`, titled: true, project, checkout: checkout.root, subfolder, choice,
-    parent: parent.id, parentTitle: title, draft: prompt === undefined ? null : promptNumbered(parent, prompt).text,
-    base, conflicts: start.conflicts,
-    ...(taken.length > 0 && { untold: [...history.facts.untold, `These now hold the user's newer version: ${taken.map(({ path }) => path).join(', ')}.`] }),
+    title: `${title.replace(/ \(fork\)$/, '')} (fork)`,
+    titled: true,
+    project,
+    checkout: checkout.root,
+    subfolder,
+    choice,
+    parent: parent.id,
+    parentTitle: title,
+    draft: prompt === undefined ? null : promptNumbered(parent, prompt).text,
+    base,
+    conflicts: start.conflicts,
+    untold: taken.length > 0 ? [...untold, `These now hold the user's newer version: ${nameSome(taken.map(({ path }) => path))}.`] : untold,
     ...overrides,
   };
   let isNative = true;
@@ -88,7 +100,15 @@ export async function fork(open: OpenThread, params: Where & { takeContext?: boo
     if (mark) isNative = (await context.agents.fork(mark, parent.agentDir, child.agentDir)).native;
   };
   const order = place && { layout, target: id, commit: base.commit, named: named !== null };
-  const snapshot: SnapshotRecord = { ...start, id, base, at: new Date().toISOString(), reason: 'start', label: 'When the fork started', prompt: null };
+  const snapshot: SnapshotRecord = {
+    ...start,
+    id,
+    base,
+    at: new Date().toISOString(),
+    reason: 'start',
+    label: 'When the fork started',
+    prompt: null,
+  };
   const child = await bringToLife(context, checkout, order, { facts, inherited: lines, change: { snapshot }, prepare }, call);
 
   const text = [
@@ -99,26 +119,4 @@ export async function fork(open: OpenThread, params: Where & { takeContext?: boo
   child.recordOrRemember({ notice: child.notice('forked', text.filter(Boolean).join(' ')) });
   if (id !== base.id) refreshSoon(child);
   return child;
-}
-
-/** Sends one prompt to several forks at once. */
-export async function tryWays(parent: Thread, { text, attachments, ways }: Params<'thread/tryWays'>, call: Call): Promise<Thread[]> {
-  const { context, facts } = parent;
-  if (!parent.place) throw new OffshootError('BAD_REQUEST', 'With trees off, forks share the checkout and would overwrite each other. Use a thread with a tree.');
-  if (ways.length === 0 || !text.trim()) throw new OffshootError('BAD_REQUEST', 'Give a prompt, and at least one agent or model to try it with.');
-  const { config } = context.settings.resolve(facts.project);
-  const choices = ways.map((way) => chosen(context, config, facts.choice, way));
-  for (const choice of choices) await context.agents.check(config, choice, context.clients.modelAccess(call.client));
-
-  const trial = randomId();
-  const forks = await withThread(parent, async (open) => {
-    const made: Thread[] = [];
-    for (const choice of choices) made.push(await fork(open, { now: true }, call, { trial, choice, title: `${choice.model ?? choice.agent}: ${titleFrom(text)}` }));
-    return made;
-  });
-  for (const child of forks) {
-    const run = async (): Promise<unknown> => ask(child, { text, attachments }, { ...call, signal: new AbortController().signal });
-    run().catch((error: unknown) => child.recordOrRemember({ set: { draft: text }, notice: child.notice('warning', toErrorBody(error).message) }));
-  }
-  return forks;
 }

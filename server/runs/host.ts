@@ -62,7 +62,10 @@ function ask(thread: Thread, { client, signal: stop, over, output, denied }: Aud
     signal.addEventListener('abort', unanswered);
     thread.questions.set(item.id, (option) => {
       if (!question.options.some(({ id }) => id === option)) {
-        throw new OffshootError('BAD_REQUEST', `"${option}" is not an answer to this question. Choose one of: ${question.options.map(({ id }) => id).join(', ')}.`);
+        throw new OffshootError(
+          'BAD_REQUEST',
+          `"${option}" is not an answer to this question. Choose one of: ${question.options.map(({ id }) => id).join(', ')}.`,
+        );
       }
       settle(option);
     });

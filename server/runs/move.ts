@@ -38,7 +38,13 @@ export async function followMove(context: Context, from: string, to: string): Pr
         const { layout, checkout } = thread.facts;
         await context.agents.stop(thread.id);
         await closeTree(thread, false);
-        thread.record({ set: { project: to, checkout: placeOf(checkout), layout: { ...layout, commonDir: layout.commonDir && (own.repository?.commonDir ?? null) } } });
+        thread.record({
+          set: {
+            project: to,
+            checkout: placeOf(checkout),
+            layout: { ...layout, commonDir: layout.commonDir && (own.repository?.commonDir ?? null) },
+          },
+        });
         await thread.sync();
         if (thread.place?.git && existsSync(thread.place.git.gitDir) && existsSync(thread.root)) link(thread.place);
       });

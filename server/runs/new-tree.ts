@@ -21,7 +21,13 @@ export interface TreeOrder {
 }
 
 /** Makes a tree, from a spare if there is one, and hands it to `claim`. If either fails, nothing is left behind. */
-export async function withNewTree<T>(context: Context, checkout: Checkout, order: TreeOrder, effort: Effort, claim: (tree: Tree) => Promise<T>): Promise<T> {
+export async function withNewTree<T>(
+  context: Context,
+  checkout: Checkout,
+  order: TreeOrder,
+  effort: Effort,
+  claim: (tree: Tree) => Promise<T>,
+): Promise<T> {
   const { layout, target, named, rebuildOf } = order;
   let made = named || rebuildOf ? undefined : await context.spares.take(checkout, layout);
   const place = made?.tree.place ?? new TreePlace(context.home, rebuildOf ?? randomId(), layout);
@@ -36,7 +42,9 @@ export async function withNewTree<T>(context: Context, checkout: Checkout, order
     return await claim(tree);
   } catch (error) {
     await made?.tree.folder.release();
-    await discard(context.trash, place, rebuildOf !== undefined).catch((cause: unknown) => log(`Could not clear away ${place.container}`, cause));
+    await discard(context.trash, place, rebuildOf !== undefined).catch((cause: unknown) =>
+      log(`Could not clear away ${place.container}`, cause),
+    );
     throw error;
   }
 }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { changesetOf, stage } from '../changesets/changeset';
+import { refresh } from '../changesets/changeset';
 import { findPages } from '../preview/pages';
-import type { Usage } from '../protocol/agents';
+import type { AgentConditions, Usage } from '../protocol/agents';
+import type { Changeset } from '../protocol/changesets';
 import type { Call } from '../protocol/connection';
 import { toErrorBody } from '../protocol/errors';
 import type { Ask } from '../protocol/requests';
@@ -32,6 +33,8 @@ export interface Begun {
   earlier?: RunEnd;
 }
 
+type Ending = Pick<RunEnd, 'stopReason' | 'error' | 'ms' | 'usage'>;
+
 export function addUsage(a: Usage, b: Usage): Usage {
   const plus = (x?: number, y?: number): number | undefined => (x === undefined && y === undefined ? undefined : (x ?? 0) + (y ?? 0));
   const cost = a.cost && b.cost?.currency === a.cost.currency ? { ...a.cost, amount: a.cost.amount + b.cost.amount } : (b.cost ?? a.cost);
@@ -40,19 +43,26 @@ export function addUsage(a: Usage, b: Usage): Usage {
 
 export const isCommand = (text: string): boolean => text.startsWith('!');
 
-export async function begin(open: OpenThread, describeStart: (now: Snapshot) => Promise<Change>, takesNotices: boolean): Promise<Omit<Begun, 'earlier'>> {
+export async function begin(
+  open: OpenThread,
+  describeStart: (now: Snapshot) => Promise<Change>,
+  takesNotices: boolean,
+): Promise<Omit<Begun, 'earlier'>> {
   const { thread } = open;
   open.assertIntact();
-  const watchOutside = thread.place && open.captureCheckout().catch((error: unknown) => void log(`Could not look at ${open.checkout.root}`, error));
+  const watchOutside =
+    thread.place && open.captureCheckout().catch((error: unknown) => void log(`Could not look at ${open.checkout.root}`, error));
   const [now, outside] = await Promise.all([open.capture(), watchOutside]);
   const notices = takesNotices ? thread.facts.untold : [];
   thread.live.outside = outside;
   thread.record(await describeStart(now));
-  const conditions = open.project.gate.shared(() => projectConditions(open, now.id)).catch((error: unknown) => void log('Could not read the conditions', error));
+  const conditions = open.project.gate
+    .shared(() => projectConditions(open, now.id))
+    .catch((error: unknown) => void log('Could not read the conditions', error));
   return { prompt: thread.prompts.at(-1) as PromptRecord, notices, outside, conditions };
 }
 
-async function end(open: OpenThread, { prompt, outside }: Begun, ending: Pick<RunEnd, 'stopReason' | 'error' | 'ms' | 'usage'>): Promise<Change> {
+async function end(open: OpenThread, { prompt, outside }: Begun, ending: Ending): Promise<Change> {
   const { store, thread } = open;
   const start = thread.snapshots[prompt.record] as Snapshot;
   const [now, outsideNow] = await Promise.all([open.capture({ scan: true }), outside && open.captureCheckout().catch(() => undefined)]);
@@ -62,52 +72,68 @@ async function end(open: OpenThread, { prompt, outside }: Begun, ending: Pick<Ru
   return { snapshot, end: { prompt: prompt.number, end: { ...ending, snapshot: now.id, files, changedOutside } } };
 }
 
-export async function perform(thread: Thread, begun: Begun, policy: Ask['changeset'], call: Call, signal: AbortSignal): Promise<RunResult> {
+/** Runs the agent to its end, however that comes. */
+async function runAgent(thread: Thread, begun: Begun, { client, signal }: Call, output: OutputWriter, denied: string[]): Promise<Ending> {
   const { prompt, notices, earlier } = begun;
-  const { number, text } = prompt;
+  const { number, text, choice } = prompt;
   const startedAt = Date.now();
-  const output = new OutputWriter(thread, number, earlier ? (readTranscript(thread).at(-1)?.items ?? []) : []);
-  thread.live.flushOutput = () => output.flush();
-  thread.emit({ type: 'prompt', prompt: promptOf(prompt, output.items) });
-
-  const denied: string[] = [];
   const over = new AbortController();
   let recorded: Promise<unknown> | undefined;
-  const host = hostFor(thread, {
-    client: call.client, signal, over: over.signal, output, denied,
-    started: (agent) => {
-      if (notices.length > 0) thread.record({ set: { untold: thread.facts.untold.slice(notices.length) } });
-      if (!isCommand(text)) recorded = begun.conditions.then((project) => project && recordConditions(thread, number, { ...agent, ...project }));
-    },
-  });
-  const request = { text: isCommand(text) ? text.slice(1) : text, notices, resume: earlier !== undefined, attachments: prompt.attachments.map((one) => ({ ...one, path: join(thread.root, one.path) })) };
-  let outcome: Pick<RunEnd, 'stopReason' | 'error' | 'usage'>;
+  const started = (agent: AgentConditions): void => {
+    if (notices.length > 0) thread.record({ set: { untold: thread.facts.untold.slice(notices.length) } });
+    if (isCommand(text)) return;
+    recorded = begun.conditions
+      .then((project) => project && recordConditions(thread, number, { ...agent, ...project }))
+      .catch((error: unknown) => log('Could not record the conditions', error));
+  };
+  const host = hostFor(thread, { client, signal, over: over.signal, output, denied, started });
+  const attachments = prompt.attachments.map((one) => ({ ...one, path: join(thread.root, one.path) }));
+  const request = { text: isCommand(text) ? text.slice(1) : text, notices, resume: earlier !== undefined, attachments };
+  let outcome: Omit<Ending, 'ms'>;
   try {
-    outcome = await thread.context.agents.run(agentContext(thread, call.client, prompt.choice, earlier ? number : number - 1), request, host);
+    outcome = await thread.context.agents.run(agentContext(thread, client, choice, earlier ? number : number - 1), request, host);
   } catch (error) {
     outcome = { stopReason: 'error', error: toErrorBody(error), usage: {} };
   }
   if (signal.reason === CUT_OFF) outcome = { stopReason: 'cut_off', usage: outcome.usage };
   over.abort();
   output.flush();
-  await recorded?.catch((error: unknown) => log('Could not record the conditions', error));
+  await recorded;
+  return { ...outcome, ms: Date.now() - startedAt + (earlier?.ms ?? 0), usage: addUsage(earlier?.usage ?? {}, outcome.usage) };
+}
 
-  const ending = { ...outcome, ms: Date.now() - startedAt + (earlier?.ms ?? 0), usage: addUsage(earlier?.usage ?? {}, outcome.usage) };
-  const changeset = await withThread(thread, async (open) => {
-    thread.record(await end(open, begun, ending));
-    return thread.place && changesetOf(open, await stage(open));
-  }).catch((error: unknown) => {
-    const failed = { ...ending, stopReason: 'error', error: toErrorBody(error), snapshot: prompt.snapshot, files: [], changedOutside: [] } satisfies RunEnd;
-    if (!thread.prompts[number - 1]?.end) thread.recordOrRemember({ end: { prompt: number, end: failed } });
+/** Records the run's end with its snapshot, and gives the changeset. A run whose files cannot be read has failed, but still ends. */
+async function conclude(thread: Thread, begun: Begun, ending: Ending): Promise<Changeset | undefined> {
+  const { number, snapshot } = begun.prompt;
+  try {
+    return await withThread(thread, async (open) => {
+      thread.record(await end(open, begun, ending));
+      return thread.place && refresh(open);
+    });
+  } catch (error) {
+    const failed: RunEnd = { ...ending, stopReason: 'error', error: toErrorBody(error), snapshot, files: [], changedOutside: [] };
+    if (thread.prompts[number - 1]?.end) log(`Could not list the changeset of ${thread.id}`, error);
+    else thread.recordOrRemember({ end: { prompt: number, end: failed } });
     return undefined;
-  });
+  }
+}
+
+export async function perform(thread: Thread, begun: Begun, policy: Ask['changeset'], call: Call): Promise<RunResult> {
+  const { prompt, earlier } = begun;
+  const { number } = prompt;
+  const output = new OutputWriter(thread, number, earlier ? (readTranscript(thread).at(-1)?.items ?? []) : []);
+  thread.live.flushOutput = () => output.flush();
+  thread.emit({ type: 'prompt', prompt: promptOf(prompt, output.items) });
+
+  const denied: string[] = [];
+  const changeset = await conclude(thread, begun, await runAgent(thread, begun, call, output, denied));
   thread.live.flushOutput = thread.live.outside = undefined;
   const ended = thread.prompts[number - 1] as PromptRecord & { end: RunEnd };
   thread.emit({ type: 'prompt', prompt: promptOf(ended, output.items) });
   showPages(thread);
 
   const { stopReason, error, usage } = ended.end;
-  const settled = changeset ? await settleChangeset(thread, changeset, ended.end, policy ?? 'keep', { ...call, signal }) : null;
+  const settled = changeset ? await settleChangeset(thread, changeset, ended.end, policy ?? 'keep', call) : null;
   return { thread: thread.id, prompt: number, stopReason, text: answerOf(output.items), error, usage, denied, changeset: settled };
 }
 

@@ -12,9 +12,9 @@ import { relativePath } from '../threads/choose';
 import type { Change } from '../threads/log';
 import { withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
-import { chosen, mentionedIn, namedPaths, titleFrom } from './create';
 import { begin, isCommand, perform, type Begun } from './perform';
 import { wake } from './rebuild';
+import { chosen, mentionedIn, namedPaths, titleFrom } from './request';
 import { awaitSetup } from './setup';
 
 function inTree({ root, facts }: Thread, attachment: Attachment): Attachment {
@@ -36,19 +36,35 @@ async function takeInNamed(open: OpenThread, text: string, attachments: Attachme
 }
 
 /** Holds the thread from the first check to the last step of an unattended landing. */
-function hold(thread: Thread, policy: Ask['changeset'], choice: AgentChoice, call: Call, start: (open: OpenThread) => Promise<Begun>): Promise<RunResult> {
+function hold(
+  thread: Thread,
+  policy: Ask['changeset'],
+  choice: AgentChoice,
+  call: Call,
+  start: (open: OpenThread) => Promise<Begun>,
+): Promise<RunResult> {
   const { context, facts } = thread;
-  if (thread.activity('run')) throw new OffshootError('RUN_ACTIVE', `A run is already live in "${facts.title}". Wait for it to end, or stop it.`);
-  if (policy && choice.mode === 'plan') throw new OffshootError('BAD_REQUEST', 'Plan mode changes no files, so it has no changeset to land or keep. Leave that option out.');
-  if (policy === 'auto' && !thread.place) throw new OffshootError('BAD_REQUEST', 'With trees off, edits land at once and no checks can hold them back. Use a thread with a tree.');
+  if (thread.activity('run'))
+    throw new OffshootError('RUN_ACTIVE', `A run is already live in "${facts.title}". Wait for it to end, or stop it.`);
+  if (policy && choice.mode === 'plan')
+    throw new OffshootError('BAD_REQUEST', 'Plan mode changes no files, so it has no changeset to land or keep. Leave that option out.');
+  if (policy === 'auto' && !thread.place)
+    throw new OffshootError(
+      'BAD_REQUEST',
+      'With trees off, edits land at once and no checks can hold them back. Use a thread with a tree.',
+    );
   return thread.during('run', async (stop) => {
     const signal = AbortSignal.any([stop, call.signal]);
     const { config } = context.settings.resolve(facts.project);
-    if (context.agents.kindOf(choice.agent, config) === 'terminal') throw new OffshootError('BAD_REQUEST', `The agent "${choice.agent}" takes its prompts in its terminal. Open it there, or choose another agent.`);
+    if (context.agents.kindOf(choice.agent, config) === 'terminal')
+      throw new OffshootError(
+        'BAD_REQUEST',
+        `The agent "${choice.agent}" takes its prompts in its terminal. Open it there, or choose another agent.`,
+      );
     await context.agents.check(config, choice, context.clients.modelAccess(call.client));
     await awaitSetup(await wake(thread, { ...call, signal }));
     signal.throwIfAborted();
-    return perform(thread, await withThread(thread, start), policy, call, signal);
+    return perform(thread, await withThread(thread, start), policy, { ...call, signal });
   });
 }
 
@@ -58,7 +74,10 @@ export function ask(thread: Thread, request: Ask, call: Call): Promise<RunResult
   const { config } = context.settings.resolve(facts.project);
   if (!text.replace(/^!/, '').trim()) throw new OffshootError('BAD_REQUEST', 'The prompt is empty.');
   if (Buffer.byteLength(text) > config.limits.inputBytes) {
-    throw new OffshootError('LIMIT_EXCEEDED', `The prompt is larger than ${config.limits.inputBytes} bytes (limits.inputBytes). Put the text in a file, and name that.`);
+    throw new OffshootError(
+      'LIMIT_EXCEEDED',
+      `The prompt is larger than ${config.limits.inputBytes} bytes (limits.inputBytes). Put the text in a file, and name that.`,
+    );
   }
   const kept = changedChoice(thread, request.choice);
   const choice: AgentChoice = isCommand(text) ? { agent: 'shell', mode: kept.mode } : kept;
@@ -69,7 +88,16 @@ export function ask(thread: Thread, request: Ask, call: Call): Promise<RunResult
     const number = thread.prompts.length + 1;
     const describeStart = async (now: Snapshot): Promise<Change> => ({
       snapshot: await open.snapshotRecord(now, 'prompt', `Before prompt ${number}`, number),
-      prompt: { number, text, attachments, at: new Date().toISOString(), choice, snapshot: now.id, record: thread.snapshots.length, end: null },
+      prompt: {
+        number,
+        text,
+        attachments,
+        at: new Date().toISOString(),
+        choice,
+        snapshot: now.id,
+        record: thread.snapshots.length,
+        end: null,
+      },
       set: {
         choice: kept,
         draft: null,
@@ -86,12 +114,17 @@ function changedChoice(thread: Thread, change: Partial<AgentChoice> | undefined)
   const { context, facts } = thread;
   const choice = chosen(context, context.settings.resolve(facts.project).config, facts.choice, change);
   if (choice.systemPrompt === facts.choice.systemPrompt || !facts.mark) return choice;
-  throw new OffshootError('BAD_REQUEST', `"${facts.title}" has made its first request, so its system prompt is fixed. Start a new thread for another.`);
+  throw new OffshootError(
+    'BAD_REQUEST',
+    `"${facts.title}" has made its first request, so its system prompt is fixed. Start a new thread for another.`,
+  );
 }
 
 export function retitleOrChoose(thread: Thread, { title, choice }: Params<'thread/update'>): void {
   if (title !== undefined && !titleFrom(title)) throw new OffshootError('BAD_REQUEST', 'The title is empty.');
-  thread.record({ set: { ...(choice && { choice: changedChoice(thread, choice) }), ...(title && { title: titleFrom(title, Infinity), titled: true }) } });
+  thread.record({
+    set: { ...(choice && { choice: changedChoice(thread, choice) }), ...(title && { title: titleFrom(title, Infinity), titled: true }) },
+  });
 }
 
 export function continueRun(thread: Thread, policy: Ask['changeset'], call: Call): Promise<RunResult> {

@@ -5,6 +5,7 @@ import { assertNoRun } from '../changesets/guards';
 import { resolveRef } from '../git/repository';
 import type { Call } from '../protocol/connection';
 import { OffshootError } from '../protocol/errors';
+import { statIfPresent } from '../system/files';
 import { closeTree, keepOpen, withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 import { discard } from '../trees/build';
@@ -37,7 +38,8 @@ async function rebuild(open: OpenThread, place: TreePlace, call: Call): Promise<
 
 /** Opening an archived thread rebuilds its tree. Any other is left as it is. */
 export async function wake(thread: Thread, call: Call): Promise<Thread> {
-  if (thread.facts.archived) await withThread(thread, async (open) => thread.facts.archived && thread.place && rebuild(open, thread.place, call));
+  if (thread.facts.archived)
+    await withThread(thread, async (open) => thread.facts.archived && thread.place && rebuild(open, thread.place, call));
   return thread;
 }
 
@@ -45,11 +47,22 @@ export async function wake(thread: Thread, call: Call): Promise<Thread> {
 async function reconnect({ thread, checkout }: OpenThread, place: TreePlace): Promise<void> {
   const { repository } = checkout;
   if (!place.git) return;
+  const dotGit = join(place.root, '.git');
+  if (statIfPresent(dotGit)?.isDirectory()) {
+    throw new OffshootError(
+      'TREE_MISSING',
+      `${dotGit} has become a repository of its own. Move that folder out of the tree, and repair again.`,
+    );
+  }
   if (existsSync(join(place.git.gitDir, 'HEAD'))) return link(place);
   const tip = repository && (await resolveRef(repository, `refs/heads/${branchOf(thread.id)}`));
   const { commit: baseCommit } = thread.facts.base;
   const commit = tip ?? ((await Commit.open(checkout, baseCommit)) ? baseCommit : (await checkout.head()).commit);
-  if (!repository || !commit) throw new OffshootError('PROJECT_MISSING', `${checkout.root} is no longer a git repository with commits, so the tree cannot be linked to it.`);
+  if (!repository || !commit)
+    throw new OffshootError(
+      'PROJECT_MISSING',
+      `${checkout.root} is no longer a git repository with commits, so the tree cannot be linked to it.`,
+    );
   await resetWaitingIndex(new Tree(checkout, place), commit);
   await attach(place, repository, commit, Boolean(tip));
 }
@@ -64,7 +77,9 @@ export async function repair(thread: Thread, call: Call): Promise<void> {
     if (!thread.facts.archived && existsSync(place.root)) await reconnect(open, place);
     else {
       // Archived meanwhile, so that a crash cannot leave half a tree that reads as deletions.
-      const notice = thread.facts.archived ? undefined : thread.notice('info', 'The tree was gone, and was rebuilt from its last snapshot.');
+      const notice = thread.facts.archived
+        ? undefined
+        : thread.notice('info', 'The tree was gone, and was rebuilt from its last snapshot.');
       thread.record({ set: { archived: true }, notice });
       await thread.sync();
       await rebuild(open, place, call);

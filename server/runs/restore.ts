@@ -12,14 +12,19 @@ import { nameSome } from '../system/paths';
 import { Selection } from '../threads/choose';
 import type { Base, PromptRecord, SnapshotRecord } from '../threads/log';
 import type { OpenThread } from '../threads/open';
+import { permissionsFrom } from '../threads/permissions';
 import type { Thread } from '../threads/thread';
 import { pickById } from '../threads/threads';
+import { othersChanges } from './others';
 
 export function promptNumbered(thread: Thread, number: number): PromptRecord {
   const prompt = thread.prompts[number - 1];
   if (prompt) return prompt;
   const count = thread.prompts.length;
-  throw new OffshootError('NOT_FOUND', `"${thread.facts.title}" has no prompt ${number}. ${count === 0 ? 'It has none yet.' : `Its prompts are 1 to ${count}.`}`);
+  throw new OffshootError(
+    'NOT_FOUND',
+    `"${thread.facts.title}" has no prompt ${number}. ${count === 0 ? 'It has none yet.' : `Its prompts are 1 to ${count}.`}`,
+  );
 }
 
 /** The same files can be recorded more than once; the newest record counts. */
@@ -46,7 +51,10 @@ async function planRestore(open: OpenThread, to: RestoreTarget, files: string[] 
   const record = recordOf(thread, to);
   const now = await open.capture();
   const selection = files && new Selection(files, [thread.root, thread.facts.checkout]);
-  await selection?.assertEach(async (path) => !path || (await store.find(now.id, path)) || store.find(record.id, path), 'that snapshot or the files now');
+  await selection?.assertEach(
+    async (path) => !path || (await store.find(now.id, path)) || store.find(record.id, path),
+    'that snapshot or the files now',
+  );
   const stranger = strangerTest(open);
   const changes: Change[] = [];
   for (const change of await knownChanges(store, now, record)) {
@@ -57,28 +65,17 @@ async function planRestore(open: OpenThread, to: RestoreTarget, files: string[] 
   return { now, record, changes, selection };
 }
 
-/** With trees off, the checkout also holds work that is not this thread's. */
-async function othersChanges({ thread, store }: OpenThread, { changes }: Restoration): Promise<RestorePreview['others']> {
-  const isLastWriter = async (candidate: Thread, { path, from }: Change): Promise<boolean> => {
-    const end = candidate.prompts.findLast((prompt) => prompt.end?.files.some((file) => file.path === path || file.oldPath === path))?.end;
-    return Boolean(end) && (await store.file(end?.snapshot ?? store.empty, path))?.id === from?.id;
-  };
-  const sharers = thread.context.threads.of(thread.facts.project).filter((other) => other !== thread && !other.place);
-  const others: RestorePreview['others'] = [];
-  for (const change of thread.place ? [] : changes) {
-    if (await isLastWriter(thread, change)) continue;
-    const verdicts = await Promise.all(sharers.map((other) => isLastWriter(other, change)));
-    others.push({ path: change.path, by: sharers[verdicts.indexOf(true)]?.facts.title ?? null });
-  }
-  return others;
-}
-
 export async function previewRestore(open: OpenThread, { to, files }: Params<'snapshot/restorePreview'>): Promise<RestorePreview> {
   const { store } = open;
-  const restoration = await planRestore(open, to, files);
-  const { now, record, changes } = restoration;
+  const { now, record, changes } = await planRestore(open, to, files);
   const described = await describe(store, now.id, await withChanges(store, now.id, changes), changes);
-  return { current: now.id, target: record.id, label: record.label, files: described, others: await othersChanges(open, restoration) };
+  return {
+    current: now.id,
+    target: record.id,
+    label: record.label,
+    files: described,
+    others: await othersChanges(open, record, now.id, changes),
+  };
 }
 
 /**
@@ -97,7 +94,29 @@ async function restoredBase({ thread, store }: OpenThread, { now, record, select
   return { ...(selection ? base : record.base), id };
 }
 
-export async function restore(open: OpenThread, params: Params<'snapshot/restore'>, signal: AbortSignal): Promise<Result<'snapshot/restore'>> {
+function wordsFor(
+  thread: Thread,
+  { now, record, changes }: Restoration,
+  { to, files }: Params<'snapshot/restore'>,
+): { forUser: string; forAgent: string } {
+  const point = record.label.replace(/^./, (first) => first.toLowerCase());
+  const prompt = record.reason === 'prompt' && record.prompt ? ` ("${promptNumbered(thread, record.prompt).text.slice(0, 200)}")` : '';
+  const done = 'undo' in to ? `Undid the last restore, changing ${countFiles(changes)} back` : `Restored ${countFiles(changes)}`;
+  return {
+    forUser: `${done} to the snapshot ${record.id.slice(0, 8)} (${point}). What was there is kept as ${now.id.slice(0, 8)}.`,
+    forAgent: [
+      `The user ${'undo' in to ? 'undid a restore' : 'restored a snapshot'}.`,
+      `${files ? nameSome(files) : 'The files'} went back to how they were ${point}${prompt}.`,
+      'Changes made after that are gone, though this conversation still shows them. Read a file again before you edit it.',
+    ].join(' '),
+  };
+}
+
+export async function restore(
+  open: OpenThread,
+  params: Params<'snapshot/restore'>,
+  signal: AbortSignal,
+): Promise<Result<'snapshot/restore'>> {
   const { thread, store } = open;
   const { context, facts } = thread;
   assertNotHeld(thread, params);
@@ -107,27 +126,23 @@ export async function restore(open: OpenThread, params: Params<'snapshot/restore
   assertAsSeen(params.expect, now.id, 'What this would replace');
   assertSaved(context, thread.root, changes);
 
-  const isUndo = 'undo' in params.to;
-  const what = selection ? nameSome(params.files ?? []) : 'The files';
-  const point = record.label.replace(/^./, (first) => first.toLowerCase());
-  const prompt = record.reason === 'prompt' && record.prompt ? ` ("${promptNumbered(thread, record.prompt).text.slice(0, 200)}")` : '';
-  const told = `The user ${isUndo ? 'undid a restore' : 'restored a snapshot'}. ${what} went back to how they were ${point}${prompt}. Changes made after that are gone, though this conversation still shows them. Read a file again before you edit it.`;
-  const text = `${isUndo ? 'Undid the last restore, changing' : 'Restored'} ${countFiles(changes)}${isUndo ? ' back' : ''} to the snapshot ${record.id.slice(0, 8)} (${point}). What was there is kept as ${now.id.slice(0, 8)}.`;
+  const words = wordsFor(thread, restoration, params);
   const isRestored = ({ path }: { path: string }): boolean => selection?.covers(path) ?? true;
   await open.apply(
     changes,
     {
-      snapshot: await open.snapshotRecord(now, 'safety', isUndo ? 'Before undoing a restore' : 'Before restoring'),
+      snapshot: await open.snapshotRecord(now, 'safety', 'undo' in params.to ? 'Before undoing a restore' : 'Before restoring'),
       set: {
         base: await restoredBase(open, restoration),
         latest: { ...now, id: await withChanges(store, now.id, changes) },
         conflicts: [...facts.conflicts.filter((conflict) => !isRestored(conflict)), ...record.conflicts.filter(isRestored)],
+        cleared: facts.cleared.filter((conflict) => !isRestored(conflict)),
         undo: thread.snapshots.length,
-        ...thread.telling(told),
+        ...thread.telling(words.forAgent),
       },
-      notice: thread.notice('restored', text, 'undoRestore'),
+      notice: thread.notice('restored', words.forUser, 'undoRestore'),
     },
-    { signal },
+    { signal, permissionsOf: permissionsFrom(record.permissions) },
   );
   offerSetup(open, changes);
   await refreshQuietly(open);

@@ -44,7 +44,11 @@ async function notingChanges(thread: Thread, work: () => Promise<void>): Promise
       const wasTheAgents = was !== ((await open.store.file(thread.facts.base.id, path))?.id ?? null) && was !== bySetup.get(path);
       if (!wasTheAgents) bySetup.set(path, to?.id ?? null);
     }
-    if (after.id !== before.id) thread.record({ snapshot: await open.snapshotRecord(after, 'setup', 'After setup'), set: { setupChanges: [...bySetup] as PathVersion[] } });
+    if (after.id !== before.id)
+      thread.record({
+        snapshot: await open.snapshotRecord(after, 'setup', 'After setup'),
+        set: { setupChanges: [...bySetup] as PathVersion[] },
+      });
     await refreshQuietly(open);
   });
 }
@@ -54,7 +58,8 @@ export function runSetup(thread: Thread, client: Client): Promise<SetupReport> {
   const { copy: patterns, setup: commands } = thread.context.settings.resolve(thread.facts.project).config.threads;
   const result = thread.during('setup', async (signal) => {
     let report: SetupReport = { status: 'running', copied: [], commands: [] };
-    const show = (change: Partial<SetupReport>): void => thread.emit({ type: 'setup', setup: (thread.live.setup = report = { ...report, ...change }) });
+    const show = (change: Partial<SetupReport>): void =>
+      thread.emit({ type: 'setup', setup: (thread.live.setup = report = { ...report, ...change }) });
     try {
       // Should the backend die, this is what remains.
       thread.record({ set: { setup: { ...report, status: 'stopped', problem: 'Setup was cut off.' } } });
@@ -63,10 +68,17 @@ export function runSetup(thread: Thread, client: Client): Promise<SetupReport> {
       show({ copied: thread.facts.copied.paths });
       const workplace = { ...workplaceOf(thread, client), confinement: undefined };
       const onProgress = (soFar: SetupReport['commands']): void => show({ commands: soFar });
-      if (commands.length > 0) await notingChanges(thread, async () => onProgress(await runCommands(thread, workplace, commands, { signal, all: false, onProgress })));
+      if (commands.length > 0)
+        await notingChanges(thread, async () =>
+          onProgress(await runCommands(thread, workplace, commands, { signal, all: false, onProgress })),
+        );
       report.status = signal.aborted ? 'stopped' : report.commands.every(({ outcome }) => outcome === 'passed') ? 'passed' : 'failed';
     } catch (error) {
-      report = { ...report, status: signal.aborted ? 'stopped' : 'failed', problem: signal.aborted ? undefined : toErrorBody(error).message };
+      report = {
+        ...report,
+        status: signal.aborted ? 'stopped' : 'failed',
+        problem: signal.aborted ? undefined : toErrorBody(error).message,
+      };
     }
     thread.live.setup = undefined;
     thread.record({ set: { setup: report } });
@@ -79,7 +91,8 @@ export function runSetup(thread: Thread, client: Client): Promise<SetupReport> {
 
 export function startSetup(thread: Thread, client: Client): void {
   const { copy: patterns, setup } = thread.context.settings.resolve(thread.facts.project).config.threads;
-  if (thread.place && patterns.length + setup.length > 0) runSetup(thread, client).catch((error: unknown) => log(`Setup failed in ${thread.id}`, error));
+  if (thread.place && patterns.length + setup.length > 0)
+    runSetup(thread, client).catch((error: unknown) => log(`Setup failed in ${thread.id}`, error));
 }
 
 export async function awaitSetup(thread: Thread): Promise<SetupReport | null> {

@@ -58,7 +58,8 @@ export async function terminalEnded(thread: Thread): Promise<void> {
 export async function release(thread: Thread): Promise<boolean> {
   const { terminal, title } = thread.facts;
   assertNoRun(thread);
-  if (terminal && isAlive(terminal)) throw new OffshootError('RUN_ACTIVE', `The terminal agent in "${title}" is still running (process ${terminal.pid}). End it first.`);
+  if (terminal && isAlive(terminal))
+    throw new OffshootError('RUN_ACTIVE', `The terminal agent in "${title}" is still running (process ${terminal.pid}). End it first.`);
   if (terminal) await terminalEnded(thread);
   return terminal !== null;
 }

@@ -14,7 +14,11 @@ const MOST_READ_BYTES = 64 * 2 ** 20;
 
 export async function takeSnapshot(open: OpenThread, reason: 'manual' | 'settled'): Promise<Result<'snapshot/take'>> {
   const { thread } = open;
-  const record = await open.snapshotRecord(await open.capture(), reason, reason === 'manual' ? 'When asked for' : 'When the files had settled');
+  const record = await open.snapshotRecord(
+    await open.capture(),
+    reason,
+    reason === 'manual' ? 'When asked for' : 'When the files had settled',
+  );
   const last = thread.snapshots.at(-1);
   const isNew = record.id !== last?.id || record.omitted !== last.omitted || record.base.id !== last.base.id;
   if (isNew) {
@@ -34,7 +38,8 @@ export async function diffSnapshots(open: OpenThread, params: Params<'snapshot/d
   const { thread, store } = open;
   // Landings, conflicts and comparisons name snapshots that are not on the timeline.
   const named = async (id: string): Promise<Snapshot> => {
-    const isOffTimeline = id.length === store.empty.length && /^[0-9a-f]+$/.test(id) && !thread.snapshots.some((record) => record.id === id);
+    const isOffTimeline =
+      id.length === store.empty.length && /^[0-9a-f]+$/.test(id) && !thread.snapshots.some((record) => record.id === id);
     if (!isOffTimeline) return snapshotNamed(thread, id);
     await store.listing(id);
     return { id, omitted: store.empty };
@@ -43,7 +48,10 @@ export async function diffSnapshots(open: OpenThread, params: Params<'snapshot/d
   return { from: from.id, to: to.id, files: await differences(store, from, to, Boolean(params.hunks)) };
 }
 
-export async function readFromSnapshot(context: Context, { project: path, snapshot, path: file }: Params<'snapshot/read'>): Promise<Result<'snapshot/read'>> {
+export async function readFromSnapshot(
+  context: Context,
+  { project: path, snapshot, path: file }: Params<'snapshot/read'>,
+): Promise<Result<'snapshot/read'>> {
   if (!/^[0-9a-f]{40,64}$/.test(snapshot)) throw new OffshootError('BAD_REQUEST', `"${snapshot}" is not the whole id of a snapshot.`);
   const { store, gate } = await context.projects.open(path);
   return gate.shared(async () => {

@@ -8,14 +8,22 @@ import type { Changeset, ChangesetOutcome } from '../protocol/changesets';
 import type { Call } from '../protocol/connection';
 import { toErrorBody } from '../protocol/errors';
 import type { RunEnd } from '../protocol/threads';
+import { isUnknown } from '../snapshots/snapshot';
 import { nameSome } from '../system/paths';
-import { withThread } from '../threads/open';
+import { withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 
 type Verdict = Pick<ChangesetOutcome, 'outcome' | 'why'> & Partial<ChangesetOutcome>;
 
 const kept = (why: string, more?: Partial<ChangesetOutcome>): Verdict => ({ outcome: 'kept', why, ...more });
+const dropped = (why: string): Verdict => ({ outcome: 'dropped', why, stagedAt: null });
 const AS_THE_RUN = { byItsRun: true };
+
+/** What the tree has, but neither a snapshot nor the checkout. */
+async function newlySkipped({ thread, store }: OpenThread, { skipped }: Changeset): Promise<string[]> {
+  const inCheckout = await Promise.all(skipped.map(({ path }) => isUnknown(store, thread.facts.base, path)));
+  return skipped.filter((_, row) => !inCheckout[row]).map(({ path, why }) => `${path} (${why})`);
+}
 
 /** Lands only what the project's checks have passed, exactly as it will be in the checkout. */
 async function landIfProven(thread: Thread, { manifests }: Changeset, { client, signal }: Call): Promise<Verdict> {
@@ -23,21 +31,27 @@ async function landIfProven(thread: Thread, { manifests }: Changeset, { client, 
     return kept('No checks are declared (verify.commands in a trusted project), so nothing can vouch for it.');
   }
   if (manifests.length > 0) return kept(`It touches a dependency manifest: ${nameSome(manifests)}.`);
-  const { token, snapshot } = await withThread(thread, async (open) => {
+  const { token, snapshot, files, unlandable } = await withThread(thread, async (open) => {
     assertFitToLeave(open, await choose(open, AS_THE_RUN, 'land'), AS_THE_RUN);
     await update(open, AS_THE_RUN, { signal });
-    return refresh(open);
+    const updated = await refresh(open);
+    return { ...updated, unlandable: await newlySkipped(open, updated) };
   });
+  if (files.length === 0) return dropped('The checkout already has these changes.');
+  if (unlandable.length > 0) return kept(`The checks would see files that cannot land: ${nameSome(unlandable)}.`);
   const report = await verify(thread, client, signal);
   if (report.status !== 'passed') return kept(report.summary, { verify: report });
-  if (report.stale || report.snapshot !== snapshot) return kept('The files changed while the checks ran, so the checks do not vouch for them.', { verify: report });
+  if (report.stale || report.snapshot !== snapshot)
+    return kept('The files changed while the checks ran, so the checks do not vouch for them.', { verify: report });
   const { landing } = await withThread(thread, (open) => land(open, { ...AS_THE_RUN, expect: token }, signal));
   return { outcome: 'landed', why: report.summary, landing, verify: report, stagedAt: null };
 }
 
 async function decide(thread: Thread, changeset: Changeset, { stopReason }: RunEnd, policy: 'auto' | 'keep', call: Call): Promise<Verdict> {
-  if (changeset.files.length === 0) return { outcome: 'dropped', why: 'It changed no files.', stagedAt: null };
-  const found = await conflictsInCheckout(thread.context, thread.facts.checkout, (await thread.context.projects.open(thread.facts.project)).store, thread.brief?.changes ?? []);
+  if (changeset.files.length === 0) return dropped('It changed no files.');
+  const { context, facts, brief } = thread;
+  const { store } = await context.projects.open(facts.project);
+  const found = await conflictsInCheckout(context, facts.checkout, store, brief?.changes ?? []);
   const conflicts = found.map(({ path }) => ({ path }));
   if (changeset.files.every(({ held }) => held)) return kept('Its only files are ones that land when chosen by name.');
   if (policy === 'keep') return kept('It is kept for your review.', { conflicts });
@@ -47,11 +61,25 @@ async function decide(thread: Thread, changeset: Changeset, { stopReason }: RunE
 }
 
 /** What becomes of the changeset when a run ends. Whatever goes wrong, it is kept. */
-export async function settleChangeset(thread: Thread, changeset: Changeset, end: RunEnd, policy: 'auto' | 'keep', call: Call): Promise<ChangesetOutcome> {
+export async function settleChangeset(
+  thread: Thread,
+  changeset: Changeset,
+  end: RunEnd,
+  policy: 'auto' | 'keep',
+  call: Call,
+): Promise<ChangesetOutcome> {
   const verdict = await decide(thread, changeset, end, policy, call).catch((error: unknown) => {
     const refusal = toErrorBody(error);
     return kept(refusal.message, { refusal, conflicts: refusal.conflicts?.map(({ path }) => ({ path })) ?? [] });
   });
-  if (policy === 'auto' && verdict.outcome === 'kept') thread.recordOrRemember({ notice: thread.notice('info', `The changeset was not landed. ${verdict.why}`) });
-  return { id: thread.id, files: changeset.files, stagedAt: changeset.stagedAt, conflicts: [], changedOutside: end.changedOutside, ...verdict };
+  if (policy === 'auto' && verdict.outcome === 'kept')
+    thread.recordOrRemember({ notice: thread.notice('info', `The changeset was not landed. ${verdict.why}`) });
+  return {
+    id: thread.id,
+    files: changeset.files,
+    stagedAt: changeset.stagedAt,
+    conflicts: [],
+    changedOutside: end.changedOutside,
+    ...verdict,
+  };
 }

@@ -23,23 +23,41 @@ async function cachedRoots(file: string): Promise<Root[]> {
 
 async function rootsOfThread(thread: Thread): Promise<Root[]> {
   const { facts, snapshots, seen, live, place, tree } = thread;
-  const points = [...snapshots, { ...facts.latest, base: facts.base, conflicts: facts.conflicts }];
-  const recorded = points.flatMap(({ id, omitted, base, conflicts }) => [id, omitted, base.id, base.omitted, ...conflicts.flatMap((sides) => [sides.base, sides.checkout, sides.thread])]);
-  return [...recorded, seen?.id, seen?.omitted, live.outside?.id, ...(tree?.folder.roots ?? []), ...(place ? await cachedRoots(place.stampsFile) : [])];
+  const points = [...snapshots, { ...facts.latest, base: facts.base, conflicts: [...facts.conflicts, ...facts.cleared] }];
+  const recorded = points.flatMap(({ id, omitted, base, conflicts }) => [
+    id,
+    omitted,
+    base.id,
+    base.omitted,
+    ...conflicts.flatMap((sides) => [sides.base, sides.checkout, sides.thread]),
+  ]);
+  return [
+    ...recorded,
+    seen?.id,
+    seen?.omitted,
+    live.outside?.id,
+    ...(tree?.folder.roots ?? []),
+    ...(place ? await cachedRoots(place.stampsFile) : []),
+  ];
 }
 
 /** Everything that a log, a spare or a cache names. */
 async function rootsOf(context: Context, project: Project): Promise<Set<string>> {
   const roots: Root[] = readHistory(context, project.path).flatMap(({ before, after }) => [before, after]);
   for (const thread of context.threads.of(project.path)) roots.push(...(await rootsOfThread(thread)));
-  for (const { content, place } of context.spares.of(project.path)) roots.push(content?.snapshot, ...(content?.tree?.folder.roots ?? []), ...(await cachedRoots(place.stampsFile)));
+  for (const { content, place } of context.spares.of(project.path))
+    roots.push(content?.snapshot, ...(content?.tree?.folder.roots ?? []), ...(await cachedRoots(place.stampsFile)));
   for (const { folder } of project.checkouts.values()) roots.push(...folder.roots);
   for (const name of readdirSync(project.dir)) if (/^stamps-\w+$/.test(name)) roots.push(...(await cachedRoots(join(project.dir, name))));
   return new Set(roots.filter((root) => root !== undefined));
 }
 
 function isDue({ dir, store }: Project): boolean {
-  return existsSync(join(dir, DUE_FILE)) || store.isCluttered || strandedBytes(store, readTextIfPresent(join(dir, OWN_PACK_FILE))) > MOST_STRANDED_BYTES;
+  return (
+    existsSync(join(dir, DUE_FILE)) ||
+    store.isCluttered ||
+    strandedBytes(store, readTextIfPresent(join(dir, OWN_PACK_FILE))) > MOST_STRANDED_BYTES
+  );
 }
 
 /** Gives back the space of snapshots that nothing names, and of packs that the user's repack has stranded. */

@@ -32,7 +32,9 @@ export function sizeDeadline({ settings }: Context, project: string): number {
 export async function assessAny(thread: Thread): Promise<Assessment> {
   if (!thread.damage) return withThread(thread, (open) => assess(open, 'delete'));
   if (thread.damage.code === 'NEWER_FORMAT') throw thread.damage;
-  const losses: Loss[] = [{ kind: 'unreadable', path: thread.logFile, detail: `${thread.damage.message} Whatever its tree holds is unknown.` }];
+  const losses: Loss[] = [
+    { kind: 'unreadable', path: thread.logFile, detail: `${thread.damage.message} Whatever its tree holds is unknown.` },
+  ];
   return { losses, token: digest(`${thread.id} ${thread.damage.message}`) };
 }
 
@@ -40,18 +42,41 @@ export async function previewDelete(thread: Thread): Promise<DeletePreview> {
   const { id, title, tree, project, promptCount } = summaryOf(thread);
   const hasTree = tree.kind !== 'off' && existsSync(tree.path);
   const deadline = sizeDeadline(thread.context, project);
-  const [{ losses, token }, size]: [Assessment, Size | undefined] = await Promise.all([assessAny(thread), hasTree ? measure(tree.path, { deadline }) : undefined]);
-  return { thread: id, title, prompts: promptCount, tree: hasTree ? tree.path : null, branch: tree.branch, bytes: size?.bytes ?? 0, atLeast: size?.atLeast ?? false, losses, token };
+  const [{ losses, token }, size]: [Assessment, Size | undefined] = await Promise.all([
+    assessAny(thread),
+    hasTree ? measure(tree.path, { deadline }) : undefined,
+  ]);
+  return {
+    thread: id,
+    title,
+    prompts: promptCount,
+    tree: hasTree ? tree.path : null,
+    branch: tree.branch,
+    bytes: size?.bytes ?? 0,
+    atLeast: size?.atLeast ?? false,
+    losses,
+    token,
+  };
 }
 
 function refuse(thread: Thread, verb: string, { losses, token }: Assessment, remedy: string): never {
-  const names = nameSome(losses.map(({ kind, path }) => (kind === 'commit' && !path.endsWith('.git') ? `commit ${path.slice(0, 8)}` : path)));
-  throw new OffshootError('WOULD_LOSE_WORK', `${verb} "${summaryOf(thread).title}" would lose work: ${names}. ${remedy}`, { losses, token });
+  const names = nameSome(
+    losses.map(({ kind, path }) => (kind === 'commit' && !path.endsWith('.git') ? `commit ${path.slice(0, 8)}` : path)),
+  );
+  throw new OffshootError('WOULD_LOSE_WORK', `${verb} "${summaryOf(thread).title}" would lose work: ${names}. ${remedy}`, {
+    losses,
+    token,
+  });
 }
 
 function assertConfirmed(thread: Thread, assessment: Assessment, confirm: string | undefined): void {
   if (assessment.losses.length === 0 || confirm === assessment.token) return;
-  refuse(thread, 'Deleting', assessment, confirm === undefined ? 'Land or move it first, or confirm this loss.' : 'That is not the work that was confirmed. Look at it again.');
+  refuse(
+    thread,
+    'Deleting',
+    assessment,
+    confirm === undefined ? 'Land or move it first, or confirm this loss.' : 'That is not the work that was confirmed. Look at it again.',
+  );
 }
 
 /** The thread is gone from the moment that its folder is. Its tree is marked first, so that a crash cannot strand it. */
@@ -62,6 +87,7 @@ async function remove(thread: Thread): Promise<void> {
   if (facts.project) compactAfterDelete(context, facts.project);
   context.trash.put(thread.dir);
   context.threads.remove(thread);
+  context.previews.forget(thread.id);
   await Promise.all([closeTree(thread, false), syncFolder(context.home.threads)]);
   try {
     if (place) await discard(context.trash, place, false);
@@ -86,7 +112,8 @@ export async function deleteThread(thread: Thread, confirm: string | undefined):
     return remove(thread);
   }
   const { terminal, title } = thread.facts;
-  if (terminal && isAlive(terminal)) throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent is running in "${title}". Close its terminal first.`);
+  if (terminal && isAlive(terminal))
+    throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent is running in "${title}". Close its terminal first.`);
   // A delete that will be refused must not stop a run.
   if (thread.activities.size > 0) assertConfirmed(thread, await assessAny(thread), confirm);
   await endProcesses(thread);
@@ -122,11 +149,15 @@ export async function archive(thread: Thread, consent: Consent): Promise<void> {
   await withThread(thread, async (open) => {
     if (thread.facts.archived) return;
     assertNoRun(thread);
-    if (thread.place) assertSaved(thread.context, thread.root);
+    assertSaved(context, thread.root);
     const assessment = await assess(open, 'archive');
-    if (assessment.losses.length > 0 || !assessment.now) refuse(thread, 'Archiving', assessment, 'A snapshot cannot hold that. Move or remove it first.');
+    if (assessment.losses.length > 0 || !assessment.now)
+      refuse(thread, 'Archiving', assessment, 'A snapshot cannot hold that. Move or remove it first.');
     await refreshQuietly(open);
-    thread.record({ snapshot: await open.snapshotRecord(assessment.now, 'archive', 'When it was archived'), set: { archived: true, terminal: null } });
+    thread.record({
+      snapshot: await open.snapshotRecord(assessment.now, 'archive', 'When it was archived'),
+      set: { archived: true, terminal: null },
+    });
     await thread.sync();
     await closeTree(thread, false);
     await discard(context.trash, place, true);

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stagedIn } from '../changesets/changeset';
-import { resolveRef } from '../git/repository';
 import { toErrorBody, type Loss } from '../protocol/errors';
 import { contentAt, holds } from '../snapshots/apply/plan';
 import { allFolders } from '../snapshots/capture/state';
@@ -15,9 +14,12 @@ import { baseName, childPath, coveringPath, onDisk } from '../system/paths';
 import type { OpenThread } from '../threads/open';
 import { CACHE_MARKERS, isCacheName } from '../trees/well-known';
 import { lostCommits } from './lost-commits';
+import { versionsOnBranch } from './on-branch';
 
 /** `version` goes into the token, so that work gained in a file that was already named is named again. */
 export type VersionedLoss = Loss & { version: string };
+
+export type Purpose = 'delete' | 'archive';
 
 export interface Assessment {
   losses: Loss[];
@@ -28,9 +30,8 @@ export interface Assessment {
 
 async function lostChanges(open: OpenThread, now: Snapshot): Promise<VersionedLoss[]> {
   const { thread, store, checkout } = open;
-  const { committed, latest } = thread.facts;
-  const isOnBranch = committed && checkout.repository && (await resolveRef(checkout.repository, `refs/heads/${committed.branch}`)) === committed.commit;
-  const onBranch = new Map(isOnBranch ? committed.files : []);
+  const { latest } = thread.facts;
+  const onBranch = await versionsOnBranch(open);
   const { changes, held } = await stagedIn(open, now);
   const losses: VersionedLoss[] = [];
   await paced(changes, async ({ path, from, to }: Change) => {
@@ -46,7 +47,8 @@ async function lostChanges(open: OpenThread, now: Snapshot): Promise<VersionedLo
 /** The files at or below a path that are neither caches nor unchanged copies, each with a stamp. */
 async function unsavedFiles({ thread, store, checkout }: OpenThread, top: string): Promise<string[]> {
   const { root, facts } = thread;
-  const isCopy = coveringPath(new Set(facts.copied.paths), top) !== undefined || facts.copied.paths.some((path) => path.startsWith(`${top}/`));
+  const isCopy =
+    coveringPath(new Set(facts.copied.paths), top) !== undefined || facts.copied.paths.some((path) => path.startsWith(`${top}/`));
   const found: string[] = [];
   const pending = [top];
   await paced(pending, async (path) => {
@@ -60,7 +62,8 @@ async function unsavedFiles({ thread, store, checkout }: OpenThread, top: string
     }
     if ((!stats.isFile() && !stats.isSymbolicLink()) || (isCopy && stats.ctimeMs <= facts.copied.at)) return;
     const there = onDisk(checkout.root, path);
-    const [mine, theirs] = statIfPresent(there)?.size === stats.size ? await Promise.all([contentAt(here, store.format), contentAt(there, store.format)]) : [];
+    const mayBeSame = statIfPresent(there)?.size === stats.size;
+    const [mine, theirs] = mayBeSame ? await Promise.all([contentAt(here, store.format), contentAt(there, store.format)]) : [];
     if (!mine || mine.id !== theirs?.id) found.push(`${path}\0${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`);
   });
   return found;
@@ -74,21 +77,30 @@ async function lostOutsideSnapshots(open: OpenThread, now: Snapshot): Promise<Ve
     try {
       const files = await unsavedFiles(open, path);
       const only = files.length === 1 ? files[0]?.split('\0')[0] : undefined;
-      if (files.length > 0) losses.push({ kind, path: only ?? path, detail: detail ?? (only ? undefined : `${files.length} files`), version: digest(files.sort().join()) });
+      if (files.length > 0)
+        losses.push({
+          kind,
+          path: only ?? path,
+          detail: detail ?? (only ? undefined : `${files.length} files`),
+          version: digest(files.sort().join()),
+        });
     } catch (error) {
       losses.push({ kind: 'unreadable', path, detail: toErrorBody(error).message, version: '' });
     }
   };
-  await paced(await omissions(store, now), ({ path, why }) => (why === IGNORED ? check(path, 'ignored') : check(path, 'unsnapshotted', why)));
+  await paced(await omissions(store, now), ({ path, why }) =>
+    why === IGNORED ? check(path, 'ignored') : check(path, 'unsnapshotted', why),
+  );
   for (const [path, state] of folder.state ? allFolders(folder.state) : []) {
     const isTheWorktree = !path && statIfPresent(join(thread.root, '.git'))?.isFile();
-    if (!isTheWorktree && state.names.includes('.git') && namesOf(state).includes('.git')) await check(childPath(path, '.git'), 'commit', 'a git repository that exists only here');
+    if (!isTheWorktree && state.names.includes('.git') && namesOf(state).includes('.git'))
+      await check(childPath(path, '.git'), 'commit', 'a git repository that exists only here');
   }
   return losses;
 }
 
 /** The work that deleting the thread, or only its tree, would lose. A check that fails counts as a loss. */
-export async function assess(open: OpenThread, purpose: 'delete' | 'archive'): Promise<Assessment> {
+export async function assess(open: OpenThread, purpose: Purpose): Promise<Assessment> {
   const { thread } = open;
   const { place, facts } = thread;
   const hasFiles = place !== undefined && !facts.archived && existsSync(place.root);
@@ -100,7 +112,9 @@ export async function assess(open: OpenThread, purpose: 'delete' | 'archive'): P
     now = hasFiles ? await open.captureTree({ scan: true }) : facts.latest;
     return [...(purpose === 'delete' ? await lostChanges(open, now) : []), ...(hasFiles ? await lostOutsideSnapshots(open, now) : [])];
   };
-  const found = place ? (await Promise.all([attempt(place.root, checkFiles), attempt('git history', () => lostCommits(open, purpose))])).flat() : [];
+  const found = place
+    ? (await Promise.all([attempt(place.root, checkFiles), attempt('git history', () => lostCommits(open, purpose))])).flat()
+    : [];
   // The kind is left out: a snapshot taken meanwhile changes that, but not what would be lost.
   const token = digest(JSON.stringify([thread.id, found.map(({ path, version }) => [path, version])]));
   return { losses: found.map(({ version: _, ...loss }) => loss), token, now };

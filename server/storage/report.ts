@@ -15,7 +15,16 @@ async function treesOf(threads: Thread[], deadline: number): Promise<TreeStorage
     const assessment = await assessAny(thread).catch((error: unknown) => (thread.deleted ? undefined : Promise.reject(error)));
     const { title, archived, terminal } = thread.facts;
     const busy = thread.activities.size > 0 || terminal !== null;
-    if (assessment) trees.push({ ...sum(sizes.slice(row, row + 1)), thread: thread.id, title, path: thread.root, archived, busy, losses: assessment.losses });
+    if (assessment)
+      trees.push({
+        ...sum(sizes.slice(row, row + 1)),
+        thread: thread.id,
+        title,
+        path: thread.root,
+        archived,
+        busy,
+        losses: assessment.losses,
+      });
   });
   return trees.sort((a, b) => b.bytes - a.bytes || a.thread.localeCompare(b.thread));
 }
@@ -25,8 +34,15 @@ async function projectStorage(context: Context, path: string): Promise<ProjectSt
   const deadline = sizeDeadline(context, path);
   const [store, trees, spares] = await Promise.all([
     context.projects.open(path).then((project) => measure(project.store.path, { deadline, unsharedOnly: true })),
-    treesOf(context.threads.of(path).filter(({ place }) => place), deadline),
-    Promise.all(context.spares.of(path).map(async ({ place, content }) => ({ ...(await measure(place.root, { deadline })), ready: content !== undefined }))),
+    treesOf(
+      context.threads.of(path).filter(({ place }) => place),
+      deadline,
+    ),
+    Promise.all(
+      context.spares
+        .of(path)
+        .map(async ({ place, content }) => ({ ...(await measure(place.root, { deadline })), ready: content !== undefined })),
+    ),
   ]);
   return { ...sum([store, ...trees, ...spares]), path, name: basename(path) || path, storeBytes: store.bytes, store, trees, spares };
 }

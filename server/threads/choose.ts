@@ -9,7 +9,8 @@ export function relativePath(typed: string, roots: string[]): string {
   const forms = isAbsolute(typed) ? [typed, realPathIfPresent(typed) ?? typed] : [];
   const inRoot = forms.flatMap((form) => roots.filter((root) => isInside(root, form)).map((root) => relative(root, form)))[0];
   const path = posix.normalize((inRoot ?? typed).split(sep).join('/')).replace(/\/$/, '');
-  if (isAbsolute(path) || path === '..' || path.startsWith('../')) throw new OffshootError('UNSAFE_PATH', `${typed} is outside ${roots.at(-1)}.`);
+  if (isAbsolute(path) || path === '..' || path.startsWith('../'))
+    throw new OffshootError('UNSAFE_PATH', `${typed} is outside ${roots.at(-1)}.`);
   return path === '.' ? '' : path;
 }
 
@@ -18,7 +19,8 @@ export class Selection {
   private readonly paths: Set<string>;
 
   constructor(typed: string[], roots: string[]) {
-    if (typed.length === 0) throw new OffshootError('BAD_REQUEST', 'The list of files is empty. Name some, or leave the list out to mean all.');
+    if (typed.length === 0)
+      throw new OffshootError('BAD_REQUEST', 'The list of files is empty. Name some, or leave the list out to mean all.');
     this.paths = new Set(typed.map((path) => relativePath(path, roots)));
   }
 

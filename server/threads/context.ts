@@ -13,4 +13,5 @@ export interface Context extends Surroundings {
   agents: Agents;
   spares: Spares;
   trash: Trash;
+  previews: { forget(thread: string): void };
 }

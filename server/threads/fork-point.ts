@@ -8,7 +8,15 @@ import type { Base } from './log';
 import type { OpenThread } from './open';
 import type { Thread } from './thread';
 
-const CONTEXT_FILES = ['AGENTS.md', 'AGENTS.override.md', 'CLAUDE.md', 'GEMINI.md', 'QWEN.md', '.cursorrules', '.github/copilot-instructions.md'];
+const CONTEXT_FILES = [
+  'AGENTS.md',
+  'AGENTS.override.md',
+  'CLAUDE.md',
+  'GEMINI.md',
+  'QWEN.md',
+  '.cursorrules',
+  '.github/copilot-instructions.md',
+];
 
 /** The instruction files that an agent started in `subfolder` would read. */
 export async function contextFilesIn(store: Store, snapshot: string, subfolder: string): Promise<HashedFile[]> {
@@ -24,7 +32,9 @@ const dirtiness = new Map<string, Promise<boolean>>();
 function isDirty(checkout: Checkout, base: Base): Promise<boolean> {
   const key = `${base.id} ${base.commit}`;
   if (dirtiness.size > 100) dirtiness.clear();
-  const known = dirtiness.get(key) ?? Commit.open(checkout, base.commit).then((commit) => (commit ? commit.differsFrom(base.id) : checkout.repository !== undefined));
+  const known =
+    dirtiness.get(key) ??
+    Commit.open(checkout, base.commit).then((commit) => (commit ? commit.differsFrom(base.id) : checkout.repository !== undefined));
   dirtiness.set(key, known);
   known.catch(() => dirtiness.delete(key));
   return known;

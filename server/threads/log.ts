@@ -18,6 +18,9 @@ export interface Base extends Snapshot {
 /** A path with the id of its content, or null when it is deleted. */
 export type PathVersion = [path: string, id: string | null];
 
+/** Files' full modes, of which a snapshot holds only the executable bit. */
+export type Permissions = [path: string, mode: number][];
+
 /** Who the thread is. A fork sets all of these anew. */
 export interface Identity {
   id: string;
@@ -55,6 +58,10 @@ export interface Work {
   /** The files as Offshoot last recorded or left them. */
   latest: Snapshot;
   conflicts: MergeConflict[];
+  /** Text conflicts of the last update whose markers have gone. One whose markers come back is open again. */
+  cleared: MergeConflict[];
+  /** Git has reset or stashed the tree's files at some time. */
+  wasReset: boolean;
   /** For a checkout that is too large to take whole: the paths that the thread holds. */
   named: string[] | null;
   /** Paths that were ignored and no longer are. */
@@ -70,6 +77,8 @@ export type Facts = Identity & Work;
 export interface SnapshotRecord extends SnapshotInfo, Snapshot {
   base: Base;
   conflicts: MergeConflict[];
+  /** In a safety snapshot: of the files that were then removed. */
+  permissions?: Permissions;
 }
 
 export type PromptRecord = Omit<Prompt, 'items'> & {

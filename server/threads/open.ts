@@ -1,17 +1,19 @@
-import { join } from 'node:path';
 import type { Skipped } from '../protocol/changesets';
 import { OffshootError } from '../protocol/errors';
 import type { Config } from '../protocol/projects';
 import type { SnapshotReason } from '../protocol/threads';
 import type { Apply } from '../snapshots/apply/apply';
+import type { Step } from '../snapshots/apply/plan';
 import { diff, type Change as FileChange } from '../snapshots/diff';
 import type { CaptureOptions, Folder } from '../snapshots/folder';
 import { IGNORED, omissions, type Snapshot } from '../snapshots/snapshot';
 import type { Store } from '../snapshots/store';
+import type { PendingLine } from '../system/jsonl';
 import type { Checkout } from '../trees/checkout';
 import type { Project } from '../trees/project';
 import { Tree } from '../trees/tree';
 import type { Change, SnapshotRecord } from './log';
+import { permissionsLostIn } from './permissions';
 import type { Thread } from './thread';
 
 /** Each open tree holds a watch for every folder, and the system's supply of those is limited. */
@@ -30,7 +32,10 @@ export function keepOpen(thread: Thread, tree: Tree): void {
   thread.tree = tree;
   recentlyOpened.delete(thread);
   recentlyOpened.add(thread);
-  const oldest = recentlyOpened.size > MOST_OPEN_TREES ? [...recentlyOpened].find((other) => other.activities.size === 0 && !other.facts.terminal) : undefined;
+  const oldest =
+    recentlyOpened.size > MOST_OPEN_TREES
+      ? [...recentlyOpened].find((other) => other.activities.size === 0 && !other.facts.terminal)
+      : undefined;
   if (!oldest || oldest === thread) return;
   recentlyOpened.delete(oldest);
   thread.context.background.run(`close the tree of ${oldest.id}`, () => oldest.queue.run(() => closeTree(oldest, true)));
@@ -79,7 +84,10 @@ export class OpenThread {
     const problem = place?.problem;
     if (!problem) return;
     this.checkout.assertPresent();
-    throw new OffshootError('TREE_MISSING', `The thread "${facts.title}" cannot be used. ${problem} Repair it in the rail, or with "offshoot repair ${id}".`);
+    throw new OffshootError(
+      'TREE_MISSING',
+      `The thread "${facts.title}" cannot be used. ${problem} Repair it in the rail, or with "offshoot repair ${id}".`,
+    );
   }
 
   /** The thread's files now. Those of an archived thread are its last snapshot. */
@@ -106,18 +114,27 @@ export class OpenThread {
   async snapshotRecord(snapshot: Snapshot, reason: SnapshotReason, label: string, prompt: number | null = null): Promise<SnapshotRecord> {
     const { base, conflicts } = this.thread.facts;
     const { id, omitted } = snapshot;
-    return { id, omitted, at: new Date().toISOString(), reason, label, prompt, skipped: await skippedIn(this.store, snapshot), base, conflicts };
+    return {
+      id,
+      omitted,
+      at: new Date().toISOString(),
+      reason,
+      label,
+      prompt,
+      skipped: await skippedIn(this.store, snapshot),
+      base,
+      conflicts,
+    };
   }
 
   /** Changes the thread's files, and records `change` if and only if that happens. */
   async apply(changes: FileChange[], change: Change, options: Pick<Apply, 'signal' | 'permissionsOf'> = {}): Promise<void> {
     this.assertIntact();
-    const journal = { folder: this.thread.context.home.journals, record: () => [this.thread.pending(change)] };
-    await this.folder.apply({ ...options, changes, journal });
-  }
-
-  get cwd(): string {
-    return join(this.thread.root, this.thread.facts.subfolder);
+    const { thread } = this;
+    const record = (steps: Step[]): PendingLine[] => [
+      thread.pending({ ...change, snapshot: change.snapshot && { ...change.snapshot, permissions: permissionsLostIn(steps) } }),
+    ];
+    await this.folder.apply({ ...options, changes, journal: { folder: thread.context.home.journals, record } });
   }
 
   /** A file that stops being ignored is nobody's new work: it must not land, or be removed, as if it were. */

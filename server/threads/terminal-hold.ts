@@ -7,7 +7,9 @@ type Hold = NonNullable<Facts['terminal']>;
 function startOf(pid: number): string | undefined {
   try {
     process.kill(pid, 0);
-    const fields = readTextIfPresent(`/proc/${pid}/stat`)?.replace(/^.*\) /s, '').split(' ');
+    const fields = readTextIfPresent(`/proc/${pid}/stat`)
+      ?.replace(/^.*\) /s, '')
+      .split(' ');
     return fields?.[0] === 'Z' ? undefined : (fields?.[19] ?? '');
   } catch (error) {
     return hasCode(error, 'EPERM') ? '' : undefined;

@@ -34,7 +34,11 @@ export function pickById<T extends { id: string }>(items: T[], start: string, wh
   if (!first) throw new OffshootError('NOT_FOUND', `There is no ${what} "${start}".`);
   if (found.every(({ id }) => id === first.id)) return first;
   const candidates = found.map((item) => ({ id: item.id, title: titleOf(item) }));
-  throw new OffshootError('AMBIGUOUS_ID', `"${start}" fits more than one ${what}: ${found.map(({ id }) => id).join(', ')}. Give more of the id.`, { candidates });
+  throw new OffshootError(
+    'AMBIGUOUS_ID',
+    `"${start}" fits more than one ${what}: ${found.map(({ id }) => id).join(', ')}. Give more of the id.`,
+    { candidates },
+  );
 }
 
 export class Threads {

@@ -37,7 +37,8 @@ export function answerOf(items: Item[]): string {
 
 /** For an agent that has to start afresh. */
 export function asText(prompts: Prompt[]): string {
-  const line = (item: Item): string[] => (item.kind === 'text' ? [`Assistant: ${item.text}`] : item.kind === 'tool' ? [`Tool (${item.status}): ${item.title}`] : []);
+  const line = (item: Item): string[] =>
+    item.kind === 'text' ? [`Assistant: ${item.text}`] : item.kind === 'tool' ? [`Tool (${item.status}): ${item.title}`] : [];
   return prompts.flatMap(({ text, items }) => [`User: ${text}`, ...items.flatMap(line)]).join('\n\n');
 }
 
@@ -56,7 +57,8 @@ export class OutputWriter {
     this.items = applyOutput(this.items, output);
     this.thread.emit({ type: 'output', prompt: this.prompt, output });
     const last = this.unwritten.at(-1);
-    if (last && 'append' in last && 'append' in output && last.append === output.append) this.unwritten.splice(-1, 1, { ...last, text: last.text + output.text });
+    if (last && 'append' in last && 'append' in output && last.append === output.append)
+      this.unwritten.splice(-1, 1, { ...last, text: last.text + output.text });
     else if (last && 'item' in last && 'item' in output && last.item.id === output.item.id) this.unwritten.splice(-1, 1, output);
     else this.unwritten.push(output);
     this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);

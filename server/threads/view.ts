@@ -49,9 +49,24 @@ function damagedSummary(thread: Thread): ThreadSummary {
   const { title = `Thread ${id}`, project = '', checkout = '', createdAt = '' } = facts;
   const path = join(thread.context.home.trees, id);
   return {
-    id, title, project, checkout, createdAt, parent: null, parentTitle: null,
-    tree: { kind: 'copy', path, branch: null }, cwd: path, state: 'damaged', problem: damage?.message,
-    updatedAt: lastEntry.at, promptCount: 0, choice: { agent: 'shell', mode: 'ask' }, recordedModel: null, changes: null, terminal: false, draft: null,
+    id,
+    title,
+    project,
+    checkout,
+    createdAt,
+    parent: null,
+    parentTitle: null,
+    tree: { kind: 'copy', path, branch: null },
+    cwd: path,
+    state: 'damaged',
+    problem: damage?.message,
+    updatedAt: lastEntry.at,
+    promptCount: 0,
+    choice: { agent: 'shell', mode: 'ask' },
+    recordedModel: null,
+    changes: null,
+    terminal: false,
+    draft: null,
   };
 }
 
@@ -61,7 +76,15 @@ export function summaryOf(thread: Thread): ThreadSummary {
   const { title, project, checkout, parent, kind, createdAt, choice, draft } = facts;
   const problem = facts.archived ? undefined : place?.problem;
   return {
-    id, title, project, checkout, parent, createdAt, choice, draft, problem,
+    id,
+    title,
+    project,
+    checkout,
+    parent,
+    createdAt,
+    choice,
+    draft,
+    problem,
     parentTitle: (parent && thread.context.threads.exactly(parent)?.facts.title) ?? facts.parentTitle,
     tree: { kind, path: root, branch: kind === 'worktree' ? branchOf(id) : null },
     cwd: join(root, facts.subfolder),

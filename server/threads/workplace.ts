@@ -16,6 +16,14 @@ export function workplaceOf(thread: Thread, client: Client): Workplace {
   const { id, root, facts, context } = thread;
   const cwd = join(root, facts.subfolder);
   const standsAlone = facts.kind !== 'off' && !facts.named;
-  const env = environmentFor(client.facts.env, { home: context.home.path, thread: id, port: facts.port, root, cwd, checkout: facts.checkout, standsAlone });
+  const env = environmentFor(client.facts.env, {
+    home: context.home.path,
+    thread: id,
+    port: facts.port,
+    root,
+    cwd,
+    checkout: facts.checkout,
+    standsAlone,
+  });
   return { thread: id, root, cwd, env, confinement: confinementOf(thread) };
 }

@@ -33,7 +33,9 @@ export function drive(backend: ReturnType<typeof testBackend>, summary: any) {
     /** The changeset, as "status path" with its flags. */
     async changes(): Promise<string[]> {
       const { files } = await call('changeset/get');
-      return files.map((file: any) => [file.status, file.oldPath, file.path, file.held && `(${file.held})`, file.undoesWork && '(undoes)'].filter(Boolean).join(' '));
+      return files.map((file: any) =>
+        [file.status, file.oldPath, file.path, file.held && `(${file.held})`, file.undoesWork && '(undoes)'].filter(Boolean).join(' '),
+      );
     },
     land: (params?: object) => call('changeset/land', params),
     restore: (to: object, more?: object) => call('snapshot/restore', { to, ...more }),
@@ -48,6 +50,7 @@ export function project(files: Files, { plain, ...options }: Options & { plain?:
   const path = join(backend.root, 'project');
   if (plain) write(path, files);
   else repository(path, files);
-  const start = async (params: object = {}) => drive(backend, await backend.call('thread/new', { project: path, choice: { agent: 'shell' }, ...params }));
+  const start = async (params: object = {}) =>
+    drive(backend, await backend.call('thread/new', { project: path, choice: { agent: 'shell' }, ...params }));
   return { backend, path, start };
 }

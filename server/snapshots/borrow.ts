@@ -1,4 +1,4 @@
-import { copyFileSync, linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Repository } from '../git/repository';
 import { git } from '../git/run';
@@ -29,6 +29,7 @@ export async function linkPacks(store: Store, repository: Pick<Repository, 'comm
   const source = join(repository.commonDir, 'objects');
   const linked = packsIn(source).filter((pack) => {
     const [from, to] = [join(source, 'pack', pack), join(store.objectsDir, 'pack', pack)];
+    if (existsSync(`${to}.idx`)) return true;
     if (!link(`${from}.pack`, `${to}.pack`)) return false;
     if (link(`${from}.idx`, `${to}.idx`)) return true;
     rmSync(`${to}.pack`, { force: true });

@@ -8,6 +8,7 @@ import { log } from '../system/log';
 import { childPath, coveringPath } from '../system/paths';
 import { Queue } from '../system/queue';
 import { apply, type Apply } from './apply/apply';
+import { ensureSettled } from './apply/settle';
 import { assemble, hashInto } from './capture/assemble';
 import { loadState, saveState } from './capture/cache';
 import { UntrackedBudget } from './capture/limits';
@@ -80,6 +81,7 @@ export class Folder {
 
   capture(options: CaptureOptions = {}): Promise<Snapshot> {
     return this.queue.run(async () => {
+      await ensureSettled(this.root);
       await this.gatherSuspects(options);
       if (!this.suspects.isEmpty) await this.update(options);
       const { empty } = this.options.store;

@@ -24,6 +24,7 @@ import { registerPreview } from './status/preview';
 import { registerStatusBar } from './status/status-bar';
 import { Terminals } from './terminal/terminal';
 import { registerThreadTabs } from './thread/tabs';
+import { registerApprovalReminders } from './threads/approval';
 import { registerDeleting } from './threads/delete';
 import { registerForks } from './threads/fork';
 import { registerManaging } from './threads/manage';
@@ -41,7 +42,11 @@ function createServices(context: vscode.ExtensionContext, log: vscode.LogOutputC
 
 function registerHelp({ context, commands, log }: Services): void {
   commands.register('showLog', () => log.show());
-  commands.register('showWalkthrough', () => vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`));
+  commands.register('showWalkthrough', async () => {
+    // VS Code reads extensions' walkthroughs when it first opens one, and meanwhile shows its own.
+    await vscode.commands.executeCommand('workbench.action.openWalkthrough');
+    await vscode.commands.executeCommand('workbench.action.openWalkthrough', `${context.extension.id}#start`);
+  });
 }
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -57,6 +62,7 @@ export function activate(context: vscode.ExtensionContext): void {
   registerThreadTabs(services);
   registerPages(services);
   registerNewThread(services);
+  registerApprovalReminders(services);
   registerForks(services);
   registerManaging(services);
   registerDeleting(services);

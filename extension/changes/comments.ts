@@ -5,6 +5,7 @@ import type { ThreadSummary } from '../../server/protocol/threads';
 import { setContext } from '../services/context-keys';
 import type { Services } from '../services/services';
 import { SNAPSHOT_SCHEME, snapshotFileOf } from '../snapshots/snapshot-files';
+import { quoted } from '../ui/text';
 
 const MEMORY_KEY = 'reviewComments';
 
@@ -87,7 +88,7 @@ export class ReviewComments {
   private async send({ id, title, promptCount }: ThreadSummary): Promise<void> {
     const { backend, commands, threads } = this.services;
     const drafts = [...this.drafts.values()].filter(({ thread }) => thread === id);
-    if (drafts.length === 0) throw new OffshootError('NOTHING_TO_DO', `There are no comments for "${title}". Write one on a line of its diff.`);
+    if (drafts.length === 0) throw new OffshootError('NOTHING_TO_DO', `There are no comments for ${quoted(title)}. Write one on a line of its diff.`);
     this.remove(this.widgetsOf(id));
     try {
       await commands.run('openThread', { thread: id });

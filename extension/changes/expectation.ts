@@ -5,6 +5,7 @@ import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import { notify } from '../ui/dialogs';
 import { fileIn, onDisk, pathInside, saveEditsIn } from '../ui/editors';
+import { quoted } from '../ui/text';
 import { hasOwnTree } from '../ui/thread-state';
 import type { Reviews } from './review';
 
@@ -28,13 +29,13 @@ export class Expectations {
 
   /** Saves the edits made in the review, and runs `act` with the token. When that is stale it shows the changeset as it is now. */
   async acting(thread: ThreadSummary, chosen: Chosen, act: (expect: string) => Promise<void>): Promise<void> {
-    if (!hasOwnTree(thread)) throw new OffshootError('NOTHING_TO_DO', `"${thread.title}" works in your checkout, so it has no changeset.`);
+    if (!hasOwnTree(thread)) throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} works in your checkout, so it has no changeset.`);
     try {
       await act(await this.token(thread, chosen));
     } catch (error) {
       if (!isRefusal(error, 'STALE')) throw error;
       await this.reviews.open(thread);
-      notify(`"${thread.title}" has changed since you looked, so nothing was done. The review now shows its changes as they are.`, {}, 'warning');
+      notify('Nothing was done: the changes are not the ones that you saw. Review them again.', {}, 'warning');
     }
   }
 
@@ -45,9 +46,11 @@ export class Expectations {
     if (expect) return expect;
     const now = await changesets.refresh(thread.id);
     if (!seen) return now.token;
-    if (now.token === seen.token || now.base !== seen.base) return seen.token;
+    if (now.token === seen.token) return seen.token;
     const { files } = await backend.call('snapshot/diff', { thread: thread.id, from: seen.snapshot, to: now.snapshot });
     const ownEdits = files.every(({ path }) => this.savedHere.has(fileIn(now.stagedAt, path).fsPath));
-    return ownEdits ? now.token : seen.token;
+    // The backend would refuse it too, but only after the person had answered every other question.
+    if (!ownEdits || now.base !== seen.base) throw new OffshootError('STALE', 'The changeset has changed.');
+    return now.token;
   }
 }

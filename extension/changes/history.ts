@@ -7,7 +7,7 @@ import { answered, confirm, notify } from '../ui/dialogs';
 import { joinParts, listChanges } from '../ui/file-changes';
 import { pickProject } from '../ui/pick-project';
 import { withProgress } from '../ui/progress';
-import { asLabel, count, moment } from '../ui/text';
+import { asLabel, count, moment, quoted } from '../ui/text';
 import { showConflicts } from './conflict-view';
 import { guarded } from './guards';
 
@@ -25,12 +25,12 @@ async function chooseLanding({ backend }: Services, project: string, id: string 
 }
 
 async function undo(services: Services, { id, project, checkout, thread, title, files, before, after }: Landing): Promise<void> {
-  await confirm(`Undo the landing of "${title}"?`, `These changes are taken back out of your checkout:\n${listChanges(files)}`, 'Undo Landing');
+  await confirm(`Undo the landing of ${quoted(title)}?`, `These changes are taken back out of your checkout:\n${listChanges(files)}`, 'Undo Landing');
   try {
     const undone = await guarded(services, services.threads.get(thread), 'Undo', (allow) =>
       withProgress('Undoing the landing', (options) => services.backend.call('changeset/undo', { project, landing: id, allow }, options)),
     );
-    const staged = services.threads.get(thread) ? ` The work is staged in "${title}" again.` : '';
+    const staged = services.threads.get(thread) ? ` The work is staged in ${quoted(title)} again.` : '';
     notify(`Put back ${count(undone.files.length, 'file')}.${staged}`);
   } catch (error) {
     if (!isRefusal(error, 'PATCH_CONFLICT')) throw error;

@@ -7,7 +7,7 @@ import { deleteThreads } from '../threads/delete';
 import { confirm, notify } from '../ui/dialogs';
 import { listChanges } from '../ui/file-changes';
 import { withProgress } from '../ui/progress';
-import { count } from '../ui/text';
+import { count, quoted } from '../ui/text';
 import { WITH_CHANGES } from '../ui/thread-state';
 import { closeConflictView, showConflicts } from './conflict-view';
 import type { Expectations } from './expectation';
@@ -19,7 +19,7 @@ type Chosen = Partial<Commands['land']>;
 function announce(services: Services, thread: ThreadSummary, { landing, files, remaining, rivals }: LandResult): void {
   const rest = remaining > 0 ? ` Still staged: ${count(remaining, 'file')}.` : '';
   const undo = { 'Undo Landing': () => services.commands.run('undoLanding', { project: thread.project, landing }) };
-  notify(`Landed ${count(files.length, 'file')} from "${thread.title}".${rest}`, undo);
+  notify(`Landed ${count(files.length, 'file')} from ${quoted(thread.title)}.${rest}`, undo);
   if (rivals.length === 0) return;
   const deleteRest = { 'Delete the Rest': () => services.commands.reporting(() => deleteThreads(services, rivals)) };
   notify(`${count(rivals.length, 'other thread')} tried the same prompt.`, deleteRest);
@@ -54,9 +54,9 @@ export function registerLanding(services: Services, reviews: Reviews, expectatio
   const drop = (thread: ThreadSummary, chosen: Chosen): Promise<void> =>
     expectations.acting(thread, chosen, async (expect) => {
       const going = (changesets.get(thread.id)?.files ?? []).filter(({ path, held }) => chosen.files?.includes(path) ?? !held);
-      if (going.length === 0) throw new OffshootError('NOTHING_TO_DO', `"${thread.title}" has no changes to drop.`);
+      if (going.length === 0) throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} has no changes to drop.`);
       const detail = `${listChanges(going)}\n\nYour checkout stays as it is. The thread's timeline keeps these files in a safety snapshot.`;
-      await confirm(`Drop the changes to ${count(going.length, 'file')} in "${thread.title}"?`, detail, 'Drop');
+      await confirm(`Drop the changes to ${count(going.length, 'file')} in ${quoted(thread.title)}?`, detail, 'Drop');
       const { files, safety } = await guarded(services, thread, 'Drop', (allow) =>
         withProgress('Dropping', (options) => backend.call('changeset/drop', { thread: thread.id, files: chosen.files, expect, allow }, options)),
       );
@@ -69,6 +69,6 @@ export function registerLanding(services: Services, reviews: Reviews, expectatio
   for (const name of ['drop', 'dropReviewed'] as const) commands.registerForThread(name, drop, WITH_CHANGES);
   commands.registerForThread('release', async ({ id, title }) => {
     const { released } = await backend.call('changeset/release', { thread: id });
-    notify(released ? `The changeset of "${title}" is released.` : `No run holds the changeset of "${title}".`);
+    notify(released ? `The changeset of ${quoted(title)} is released.` : `No run holds the changeset of ${quoted(title)}.`);
   });
 }

@@ -6,7 +6,7 @@ import type { Services } from '../services/services';
 import { snapshotUri } from '../snapshots/snapshot-files';
 import { answered, notify } from '../ui/dialogs';
 import { ifFile, treeUri } from '../ui/editors';
-import { asLabel, count } from '../ui/text';
+import { asLabel, count, quoted } from '../ui/text';
 import type { Reviews } from './review';
 
 const WHY = {
@@ -56,7 +56,7 @@ export function registerMerging(services: Services, reviews: Reviews): void {
     'resolveConflicts',
     async (thread, { path }) => {
       const conflicts = await backend.call('changeset/conflicts', { thread: thread.id });
-      if (conflicts.length === 0) throw new OffshootError('NOTHING_TO_DO', `"${thread.title}" has no conflict to resolve.`);
+      if (conflicts.length === 0) throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} has no conflict to resolve.`);
       const items = conflicts.map((conflict) => ({ label: asLabel(conflict.path), description: WHY[conflict.why], conflict }));
       const named = conflicts.length === 1 ? conflicts[0] : conflicts.find((conflict) => conflict.path === path);
       await resolve(thread, named ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Resolve which file?' }))).conflict);

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import type { Changeset, FileChange } from '../../server/protocol/changesets';
 import type { SeenChangeset } from '../../server/protocol/commands';
@@ -11,7 +12,7 @@ import { snapshotUri } from '../snapshots/snapshot-files';
 import { Drafts } from '../thread/drafts';
 import { treeUri } from '../ui/editors';
 import { unheld } from '../ui/file-changes';
-import { shortened } from '../ui/text';
+import { quoted, shortened } from '../ui/text';
 import { hasChanges, isRunning, WITH_CHANGES } from '../ui/thread-state';
 import { awaitPause } from './attention';
 
@@ -30,6 +31,7 @@ function runEnded({ thread, previous }: ThreadChange): boolean {
 /** The multi-file diff editor on a changeset. Its right side is the tree's own files. */
 export class Reviews {
   private readonly opened = new Map<string, SeenChangeset>();
+  private readonly oneAtATime = pLimit(1);
   private readonly drafts: Drafts;
 
   constructor(private readonly services: Services) {
@@ -58,9 +60,9 @@ export class Reviews {
 
   async open(thread: ThreadSummary, skip = 0): Promise<void> {
     const changeset = await this.services.changesets.refresh(thread.id);
-    if (changeset.files.length === 0) throw new OffshootError('NOTHING_TO_DO', `"${thread.title}" has no changes.`);
+    if (changeset.files.length === 0) throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} has no changes.`);
     if (unheld(changeset.files).length === 0) {
-      throw new OffshootError('NOTHING_TO_DO', `"${thread.title}" has only held files, which land when you choose them in the rail or in Source Control.`);
+      throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} has only held files, which land when you choose them in the rail or in Source Control.`);
     }
     await this.show(thread, changeset, skip);
   }
@@ -97,7 +99,11 @@ export class Reviews {
     if (writing) await focusColumn(column);
   }
 
-  private async show(thread: ThreadSummary, changeset: Changeset, skip: number, column?: number): Promise<void> {
+  private show(thread: ThreadSummary, changeset: Changeset, skip: number, column?: number): Promise<void> {
+    return this.oneAtATime(() => this.replace(thread, changeset, skip, column));
+  }
+
+  private async replace(thread: ThreadSummary, changeset: Changeset, skip: number, column: number | undefined): Promise<void> {
     const { token, base, snapshot } = changeset;
     const files = unheld(changeset.files);
     const next = skip + FILES_AT_ONCE;
@@ -117,7 +123,7 @@ export class Reviews {
   private async openFile(thread: ThreadSummary, path: string): Promise<void> {
     const changeset = await this.services.changesets.refresh(thread.id);
     const file = changeset.files.find((candidate) => candidate.path === path);
-    if (!file) throw new OffshootError('NOTHING_TO_DO', `${path} is not among the changes of "${thread.title}".`);
+    if (!file) throw new OffshootError('NOTHING_TO_DO', `${path} is not among the changes of ${quoted(thread.title)}.`);
     this.services.focus.set(thread.id);
     await leaveThreadTab();
     await openFileDiff(sidesIn(thread, changeset, file), `${posix.basename(path)} (${shortened(thread.title, 20)})`);

@@ -3,7 +3,7 @@ import type { Services } from '../services/services';
 import { confirm, notify } from '../ui/dialogs';
 import { fileIn, realPath, saveEditsIn, unsavedDocuments } from '../ui/editors';
 import { withProgress } from '../ui/progress';
-import { count, listed } from '../ui/text';
+import { count, listed, quoted } from '../ui/text';
 import { WITH_OWN_TREE } from '../ui/thread-state';
 import { closeConflictView, CONFLICT_SCHEME } from './conflict-view';
 import { guarded, saveFiles } from './guards';
@@ -30,7 +30,7 @@ export function registerUpdate(services: Services, reviews: Reviews): void {
     );
     await closeConflictView();
     if (conflicts.length === 0) {
-      notify(files.length > 0 ? `Brought your changes to ${count(files.length, 'file')} into "${thread.title}".` : `"${thread.title}" is up to date.`);
+      notify(files.length > 0 ? `Brought your changes to ${count(files.length, 'file')} into ${quoted(thread.title)}.` : `${quoted(thread.title)} is up to date.`);
       return true;
     }
     await reviews.close(thread.id);
@@ -38,7 +38,7 @@ export function registerUpdate(services: Services, reviews: Reviews): void {
       'Resolve Conflicts': () => commands.run('resolveConflicts', { thread: thread.id }),
       'Ask the Agent to Resolve': () => commands.run('askAgentToResolve', { thread: thread.id }),
     };
-    notify(`The update left ${count(conflicts.length, 'conflict')} in the tree of "${thread.title}". Your checkout is untouched.`, remedies, 'warning');
+    notify(`The update left ${count(conflicts.length, 'conflict')} in the tree of ${quoted(thread.title)}. Your checkout is untouched.`, remedies, 'warning');
     return false;
   };
 

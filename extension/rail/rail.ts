@@ -33,7 +33,7 @@ export class Rail implements vscode.TreeDataProvider<RailNode> {
     backend.onDidConnect(reload);
     commands.register('refresh', async () => {
       reload();
-      await threads.reload();
+      await Promise.all([projects.reload(), threads.reload()]);
     });
     context.subscriptions.push(this.view, this.view.onDidChangeVisibility(() => this.revealFocused()));
   }

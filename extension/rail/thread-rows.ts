@@ -12,6 +12,7 @@ import { hasChanges, hasOwnTree, isBusy } from '../ui/thread-state';
 import { coloured, row, type RailNode } from './node';
 
 const WARNING = 'list.warningForeground';
+const MOST_FILES_SHOWN_UNASKED = 30;
 const STATES: Record<Exclude<ThreadState, 'idle'>, [words: string, icon: string, color: string]> = {
   settingUp: ['setting up', 'gear~spin', 'progressBar.background'],
   running: ['running', 'loading~spin', 'progressBar.background'],
@@ -72,7 +73,7 @@ async function changeRows({ changesets }: Services, thread: string, brief: Chang
     traits: ['changes'],
     command: menuCommand('review', { thread }),
     subject: { thread },
-    expanded,
+    expanded: expanded && staged.length <= MOST_FILES_SHOWN_UNASKED,
     children: () => staged.map((file) => fileRow(thread, file)),
   });
   const heldApart = row({
@@ -122,7 +123,7 @@ export function threadRow(services: Services, thread: ThreadSummary, forks: Rail
     description,
     tooltip: [title, description, thread.problem, joinParts(thread.choice.agent, count(thread.promptCount, 'prompt'), tree.branch ?? id)].filter(Boolean).join('\n'),
     icon,
-    traits: ['thread', state, isBusy(thread) && 'busy', hasChanges(thread) && 'changed', hasOwnTree(thread) && 'ownTree'],
+    traits: ['thread', state, isBusy(thread) && 'busy', hasChanges(thread) && state !== 'treeMissing' && 'changed', hasOwnTree(thread) && 'ownTree'],
     command: menuCommand('openThread', { thread: id }),
     subject: { thread: id },
     expanded: forks.length > 0,

@@ -15,10 +15,7 @@ export class WorkspaceProjects {
     log: vscode.LogOutputChannel,
     subscriptions: vscode.Disposable[],
   ) {
-    const reload = (): void => {
-      this.loading = undefined;
-      this.load().catch((error: Error) => log.error(error));
-    };
+    const reload = (): void => void this.reload().catch((error: Error) => log.error(error));
     backend.onDidConnect(reload);
     backend.on('project/changed', reload);
     subscriptions.push(vscode.workspace.onDidChangeWorkspaceFolders(() => this.loading && reload()));
@@ -39,6 +36,11 @@ export class WorkspaceProjects {
       throw error;
     });
     return this.loading;
+  }
+
+  reload(): Promise<ProjectInfo[]> {
+    this.loading = undefined;
+    return this.load();
   }
 
   /** A folder that cannot be a project, such as one that was removed, does not hide the others. */

@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import { OffshootError } from '../../server/protocol/errors';
 import type { Services } from '../services/services';
 import { answered } from '../ui/dialogs';
-import { asLabel } from '../ui/text';
+import { asLabel, quoted } from '../ui/text';
 
 async function pickPage({ backend }: Services, thread: string): Promise<string> {
   const { pages, title } = await backend.call('thread/get', { thread });
   const [first, ...others] = pages;
-  if (!first) throw new OffshootError('NOTHING_TO_DO', `The tree of "${title}" has no HTML page in its top two levels.`);
+  if (!first) throw new OffshootError('NOTHING_TO_DO', `The tree of ${quoted(title)} has no HTML page in its top two levels.`);
   if (others.length === 0) return first;
   const items = pages.map((page) => ({ label: asLabel(page), page }));
   return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Preview which page?' }))).page;

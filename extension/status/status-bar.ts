@@ -4,7 +4,7 @@ import { menuCommand } from '../services/commands';
 import type { Services } from '../services/services';
 import { soon } from '../ui/debounce';
 import { joinParts } from '../ui/file-changes';
-import { asLabel, count } from '../ui/text';
+import { asLabel, count, quoted } from '../ui/text';
 import { hasOwnTree } from '../ui/thread-state';
 
 function gitState(status: TreeStatus | null): string {
@@ -14,7 +14,7 @@ function gitState(status: TreeStatus | null): string {
 
 function tooltip({ title, tree }: ThreadSummary, status: TreeStatus | null): string {
   const git = status && `${count(status.dirty, 'uncommitted file')}, ${count(status.ahead, 'commit')} of its own`;
-  return [`Edits of "${title}" land in ${tree.path}`, git, 'Click for what this thread built'].filter(Boolean).join('\n');
+  return [`Edits of ${quoted(title)} land in ${tree.path}`, git, 'Click for what this thread built'].filter(Boolean).join('\n');
 }
 
 /** Says where the focused thread's edits land. */

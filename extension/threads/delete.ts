@@ -5,8 +5,8 @@ import { guarded } from '../changes/guards';
 import type { Services } from '../services/services';
 import { confirm, notify } from '../ui/dialogs';
 import { withProgress } from '../ui/progress';
-import { count, listed } from '../ui/text';
-import { WITH_OWN_TREE } from '../ui/thread-state';
+import { count, listed, quoted } from '../ui/text';
+import { isBusy, WITH_OWN_TREE } from '../ui/thread-state';
 
 const LOSSES: Record<Loss['kind'], string> = {
   change: 'a change that has not landed',
@@ -21,29 +21,33 @@ function size(parts: { bytes: number; atLeast: boolean }[]): string {
   return parts.some(({ atLeast }) => atLeast) ? `at least ${total}` : total;
 }
 
-function describe(preview: DeletePreview): string {
+function describe({ threads }: Services, preview: DeletePreview): string {
   const { prompts, tree, branch, losses } = preview;
-  const goes = [`Its conversation (${count(prompts, 'prompt')}) and snapshots`, tree && `Its tree, ${tree} (${size([preview])})`, branch && `Its branch, ${branch}`];
-  const lost = losses.map(({ kind, path, detail }) => `${kind === 'commit' ? path.slice(0, 8) : path}: ${detail ?? LOSSES[kind]}`);
+  const thread = threads.get(preview.thread);
+  const goes = [
+    thread && (isBusy(thread) || thread.terminal) && 'Its agent, which is still at work',
+    `Its conversation (${count(prompts, 'prompt')}) and snapshots`,
+    tree && `Its tree, ${tree} (${size([preview])})`,
+    branch && `Its branch, ${branch}`,
+  ];
+  const lost = losses.map(({ kind, path, detail }) => `${kind === 'commit' ? path.slice(0, 8) : path}: ${LOSSES[kind]}${detail ? ` (${detail})` : ''}`);
   return `This goes:\n${goes.filter(Boolean).join('\n')}\n\n${lost.length > 0 ? `This work would be lost:\n${listed(lost, 20)}` : 'No work would be lost.'}`;
 }
 
 /** One confirmation for all. A thread that gained work after it was shown is put to the person again. */
 export async function deleteThreads(services: Services, ids: string[]): Promise<void> {
-  const { backend, threads } = services;
+  const { backend } = services;
   const previews = await withProgress('Looking for work that would be lost', (options) =>
     Promise.all(ids.map((thread) => backend.call('thread/deletePreview', { thread }, options))),
   );
   const [first, ...others] = previews;
   if (!first) return;
   const button = previews.some(({ losses }) => losses.length > 0) ? 'Delete Anyway' : 'Delete';
-  if (others.length === 0) await confirm(`Delete the thread "${first.title}"?`, describe(first), button);
-  else await confirm(`Delete ${previews.length} threads?`, previews.map((preview) => `"${preview.title}"\n${describe(preview)}`).join('\n\n'), button);
+  if (others.length === 0) await confirm(`Delete the thread ${quoted(first.title)}?`, describe(services, first), button);
+  else await confirm(`Delete ${previews.length} threads?`, previews.map((preview) => `${quoted(preview.title)}\n${describe(services, preview)}`).join('\n\n'), button);
 
   for (const { thread, token } of previews) {
-    await guarded(services, threads.get(thread), 'Delete', () =>
-      withProgress('Deleting', (options) => backend.call('thread/delete', { thread, confirm: token }, options)),
-    ).catch((error: unknown) => {
+    await withProgress('Deleting', (options) => backend.call('thread/delete', { thread, confirm: token }, options)).catch((error: unknown) => {
       if (!isRefusal(error, 'WOULD_LOSE_WORK', 'STALE')) throw error;
       return deleteThreads(services, [thread]);
     });
@@ -71,7 +75,7 @@ export function registerDeleting(services: Services): void {
       await guarded(services, thread, 'Archive', (allow) =>
         withProgress('Archiving', (options) => backend.call('thread/archive', { thread: thread.id, allow }, options)),
       );
-      notify(`"${thread.title}" is archived. Opening it rebuilds its tree.`);
+      notify(`${quoted(thread.title)} is archived. Opening it rebuilds its tree.`);
     },
     WITH_OWN_TREE,
   );

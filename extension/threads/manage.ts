@@ -8,12 +8,13 @@ import { answered, confirm, notify } from '../ui/dialogs';
 import { ifFile, pathInside } from '../ui/editors';
 import { pickThread } from '../ui/pick-thread';
 import { withProgress } from '../ui/progress';
+import { quoted } from '../ui/text';
 import { isBusy } from '../ui/thread-state';
 
 async function openTreeFile({ tree, cwd, title }: ThreadSummary, path: string, line?: number): Promise<void> {
   const candidates = [tree.path, cwd].map((folder) => vscode.Uri.file(resolve(folder, path))).filter((uri) => pathInside(tree.path, uri) !== undefined);
   const file = (await Promise.all(candidates.map(ifFile))).find(Boolean);
-  if (!file) throw new OffshootError('NOTHING_TO_DO', `There is no file ${path} in the tree of "${title}".`);
+  if (!file) throw new OffshootError('NOTHING_TO_DO', `There is no file ${path} in the tree of ${quoted(title)}.`);
   await leaveThreadTab();
   await vscode.commands.executeCommand('vscode.open', file, { selection: line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined });
 }
@@ -34,7 +35,7 @@ async function repair({ backend }: Services, { id, title }: ThreadSummary): Prom
     const [folder] = await answered(vscode.window.showOpenDialog({ canSelectFiles: false, canSelectFolders: true, openLabel: 'The Project Is Here' }));
     await attempt(folder?.fsPath);
   });
-  notify(`The tree of "${title}" is repaired.`);
+  notify(`The tree of ${quoted(title)} is repaired.`);
 }
 
 export function registerManaging(services: Services): void {

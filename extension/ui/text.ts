@@ -30,3 +30,8 @@ export function shortened(text: string, most: number): string {
   const characters = [...text.replace(/\s+/g, ' ')];
   return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('');
 }
+
+/** A title inside a sentence. A notification shows only its first line until it is opened. */
+export function quoted(title: string): string {
+  return `"${shortened(title, 40)}"`;
+}

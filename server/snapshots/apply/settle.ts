@@ -20,15 +20,22 @@ const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [100, 30_000];
 const unsettled = new Map<string, { root: string; retry(): Promise<unknown> }>();
 const retries = new Queue();
 
+/** Repeats a job at growing intervals until it succeeds. What a backend does not live to finish, the next start does. */
+function keepTrying(job: () => Promise<unknown>, delayMs = FIRST_RETRY_MS): void {
+  setTimeout(() => void job().catch(() => keepTrying(job, Math.min(2 * delayMs, LONGEST_RETRY_MS))), delayMs).unref();
+}
+
 /** Once an apply has happened, nothing may make it seem to have failed. Its journal stays until all is tidy. */
 export async function tidyUp(folder: string, journal: Journal): Promise<void> {
-  try {
+  const tidy = async (): Promise<void> => {
     await allFinished(journal.lines.map(({ file }) => join(folder, file)).filter((file) => existsSync(file)).map(syncLog));
     await finish(journal);
-    rmSync(journalPath(folder, journal));
-  } catch (error) {
-    log(`Could not tidy up ${journal.root}; the next start will`, error);
-  }
+    rmSync(journalPath(folder, journal), { force: true });
+  };
+  await tidy().catch((error: unknown) => {
+    log(`Could not tidy up ${journal.root} yet`, error);
+    keepTrying(tidy);
+  });
 }
 
 /** Says whether the apply has happened, and if so writes those of its lines that are missing. */
@@ -74,15 +81,11 @@ async function settle(folder: string, journal: Journal, isStale: boolean, onHapp
   return false;
 }
 
-/** Tries again before the folder's next use, and meanwhile at growing intervals. */
+/** Tries again before the folder's next use, and meanwhile in the background. */
 function settleLater(folder: string, journal: Journal, onHappened?: () => void): void {
   const path = journalPath(folder, journal);
   unsettled.set(path, { root: journal.root, retry: async () => existsSync(path) && settle(folder, journal, true, onHappened) });
-  const retryIn = (ms: number): void => {
-    const again = (): unknown => unsettled.has(path) && retryIn(Math.min(2 * ms, LONGEST_RETRY_MS));
-    setTimeout(() => void ensureSettled(journal.root).then(again, again), ms).unref();
-  };
-  retryIn(FIRST_RETRY_MS);
+  keepTrying(() => ensureSettled(journal.root));
 }
 
 /** For an apply that failed in this process. It has happened all the same if a line got into a log and could not be taken out. */

@@ -17,10 +17,21 @@ export function readLines(file: string): string[] {
   return lines;
 }
 
-export function parseLine<Entry>(file: string, line: string, index: number): Entry {
+/** For some keys of an object, what each may hold: "string", "array|null" and the like, or the shape of an object. */
+export interface Shape {
+  [key: string]: string | Shape;
+}
+
+export function hasShape(value: unknown, shape: string | Shape): boolean {
+  const kind = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+  if (typeof shape === 'string') return shape.split('|').includes(kind);
+  return kind === 'object' && Object.entries(shape).every(([key, inner]) => hasShape((value as Record<string, unknown>)[key], inner));
+}
+
+export function parseLine<Entry>(file: string, line: string, index: number, isWhole: (entry: Entry) => boolean = () => true): Entry {
   try {
     const entry: unknown = JSON.parse(line);
-    if (typeof entry === 'object' && entry !== null && 'type' in entry) return entry as Entry;
+    if (hasShape(entry, { type: 'string' }) && isWhole(entry as Entry)) return entry as Entry;
   } catch {
     // reported below, with its place
   }

@@ -1,5 +1,5 @@
 import { render, type VNode } from 'preact';
-import { useErrorBoundary, useLayoutEffect, useState } from 'preact/hooks';
+import { useErrorBoundary, useState } from 'preact/hooks';
 import { toErrorBody, type ErrorBody } from '../server/protocol/errors';
 import type { View } from '../server/protocol/webview';
 import { announceReady, on, remember } from './host/bridge';
@@ -38,7 +38,7 @@ function Content({ view }: { view: View }): VNode {
 function App({ view }: { view: View }): VNode {
   const [problem, setProblem] = useState<ErrorBody>();
   const [crash, recover] = useErrorBoundary();
-  useLayoutEffect(() => onProblem(setProblem), []);
+  onProblem(setProblem);
   return (
     <>
       {problem && (

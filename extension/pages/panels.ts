@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Page, Signal, Signals, View, ViewOf } from '../../server/protocol/webview';
 import type { Services } from '../services/services';
+import { shortened } from '../ui/text';
 import { Bridge, type PageActions } from './bridge';
 import { loadPage } from './html';
 
@@ -86,6 +87,5 @@ export class Panels<P extends Page> {
 const LONGEST_TAB_TITLE = 40;
 
 export function tabTitleOf({ threads }: Services, id: string): string {
-  const characters = [...(threads.get(id)?.title ?? 'Thread').replace(/\s+/g, ' ')];
-  return characters.length > LONGEST_TAB_TITLE ? `${characters.slice(0, LONGEST_TAB_TITLE - 1).join('')}…` : characters.join('');
+  return shortened(threads.get(id)?.title ?? 'Thread', LONGEST_TAB_TITLE);
 }

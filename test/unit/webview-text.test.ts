@@ -79,5 +79,5 @@ test('a count that was cut short says so, and why', () => {
 });
 
 test('a duration rounds into the next unit', () => {
-  expect([420, 9960, 59_600, 125_000].map(duration)).toEqual(['0.4 s', '10 s', '1 min 0 s', '2 min 5 s']);
+  expect([420, 990, 9960, 59_600, 125_000].map(duration)).toEqual(['420 ms', '1.0 s', '10 s', '1 min 0 s', '2 min 5 s']);
 });

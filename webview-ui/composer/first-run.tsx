@@ -43,7 +43,7 @@ export function FirstRun({ agent, survey, agents: { choose, retry }, refused }: 
         <h2>{agent.kind === 'pi' ? 'Choose a model or an agent' : `${agent.name} is not set up`}</h2>
         <QuietButton icon="refresh" onPress={retry}>Look Again</QuietButton>
       </div>
-      <p class="muted">{agent.remedy}</p>
+      <p class="muted">{agent.kind === 'pi' ? 'pi, the bundled agent, needs only a model, and none was found.' : agent.remedy}</p>
       <div class="ways">
         {waysOf(survey, choose, project).map(({ icon, name, detail, take }) => (
           <button key={name} type="button" class="way" onClick={() => attempt(() => take().then(retry))}>

@@ -3,7 +3,7 @@ import type { ThreadDetail, TreeInfo, TreeStatus } from '../../server/protocol/t
 import { action, call, command } from '../host/bridge';
 import { useQuery } from '../host/hooks';
 import { useThread } from '../host/use-thread';
-import { Setup } from '../parts/commands';
+import { didAnything, Setup } from '../parts/commands';
 import { Button, CopyButton, Icon, IconButton, Link } from '../parts/controls';
 import { Facts, Failure, Loaded, Page, Section } from '../parts/layout';
 import { count, dotted, printable } from '../text/format';
@@ -40,10 +40,9 @@ function Tree({ thread: detail }: { thread: ThreadDetail }): VNode {
 }
 
 function SetupResult({ thread: { id, project, setup } }: { thread: ThreadDetail }): VNode {
-  const ran = setup && (setup.commands.length + setup.copied.length > 0 || setup.status !== 'passed');
   return (
     <Section title="Setup">
-      {ran ? (
+      {didAnything(setup) ? (
         <Setup thread={id} setup={setup} open />
       ) : (
         <p class="muted">

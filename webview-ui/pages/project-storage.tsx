@@ -2,13 +2,19 @@ import type { VNode } from 'preact';
 import type { Loss } from '../../server/protocol/errors';
 import type { ProjectStorage, Size, StorageReport, TreeStorage } from '../../server/protocol/projects';
 import { call, command } from '../host/bridge';
-import { useQuery, type Loading } from '../host/hooks';
+import { useQuery, useSignal, type Loading } from '../host/hooks';
 import { Button, Icon, IconButton, Link, Tag } from '../parts/controls';
 import { Fold, useFirst } from '../parts/layout';
 import { count, dotted, printable, size as sizeOf, whyAtLeast } from '../text/format';
 
 export function useStorage(project?: string): Loading<StorageReport> {
-  return useQuery(() => call('storage/report', { project }), ['storage/changed', 'thread/changed', 'thread/removed']);
+  const loading = useQuery(() => call('storage/report', { project }), ['storage/changed', 'thread/removed']);
+  // Counting is slow, so a run is counted at its start and its end, not at each file that it writes.
+  useSignal('thread/changed', ({ id, state }) => {
+    const knownBusy = loading.value?.projects.some(({ trees }) => trees.some(({ thread, busy }) => thread === id && busy));
+    if (!knownBusy || (state !== 'running' && state !== 'settingUp')) loading.reload();
+  });
+  return loading;
 }
 
 export function SizeText({ size }: { size: Size }): VNode {

@@ -71,6 +71,11 @@ function StopOrRepeat({ thread, running, again }: { thread: string; running: boo
   return <QuietButton icon="refresh" onPress={() => command(again, { thread })}>Run Again</QuietButton>;
 }
 
+/** A project with no setup still gets a report, with nothing in it. */
+export function didAnything(setup: SetupReport | null): setup is SetupReport {
+  return setup !== null && (setup.commands.length + setup.copied.length > 0 || setup.status !== 'passed');
+}
+
 export function Setup({ thread, setup, open }: { thread: string; setup: SetupReport; open?: boolean }): VNode {
   const { status, copied, commands, problem } = setup;
   const actions = <StopOrRepeat thread={thread} running={status === 'running'} again="runSetup" />;

@@ -19,6 +19,7 @@ export function dotted(...parts: (string | false | null | undefined)[]): string 
 }
 
 export function duration(ms: number): string {
+  if (ms < 950) return `${Math.round(ms)} ms`;
   if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`;
   const seconds = Math.round(ms / 1000);
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;

@@ -19,10 +19,10 @@ const ICONS: Record<Notice['kind'], string> = {
 
 const ACTION_NAMES = { undoRestore: 'Undo Last Restore', runSetup: 'Run Setup Again', resolveConflicts: 'Resolve Conflicts' };
 
-/** Only the newest notice of its kind offers an action, and only while there is something to do. */
+/** Only the newest notice of its kind offers an action, and only while there is something to do. What a fork inherited offers none. */
 function actionOf(notice: Notice, { id, notices, changes }: ThreadDetail): VNode | undefined {
   const { action } = notice;
-  if (!action || notices.findLast((other) => other.action === action) !== notice) return undefined;
+  if (!action || notices.findLast((other) => other.action === action || other.kind === 'forked') !== notice) return undefined;
   if (action === 'resolveConflicts' && !changes?.unresolved.length) return undefined;
   return <Button onPress={() => command(action, { thread: id })}>{ACTION_NAMES[action]}</Button>;
 }

@@ -9,7 +9,7 @@ import { useScope } from './scope';
 
 function Answered({ item: { title, options, answer }, children }: { item: QuestionItem; children: VNode | false }): VNode {
   const chosen = options.find(({ id }) => id === answer?.option);
-  const verdict = chosen?.name ?? (answer?.by === 'nobody' ? 'Answered no, as nobody was there to ask' : 'Not answered');
+  const verdict = chosen ? `You chose ${chosen.name}` : answer?.by === 'nobody' ? 'Answered no, as nobody was there to ask' : 'Not answered';
   const summary = <><Icon name={chosen?.allows ? 'check' : 'circle-slash'} /><span class="clip">{printable(`${verdict}: ${title}`)}</span></>;
   return <Fold summary={summary}>{children}</Fold>;
 }

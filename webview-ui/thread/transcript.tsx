@@ -1,13 +1,14 @@
 import { Fragment, type VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ThreadDetail } from '../../server/protocol/threads';
-import { Checks, Setup } from '../parts/commands';
+import { Checks, didAnything, Setup } from '../parts/commands';
 import { IconButton, Link } from '../parts/controls';
 import { Empty } from '../parts/layout';
 import { isRunning } from '../parts/status';
 import { count } from '../text/format';
 import { Notices, SandboxNote } from './notices';
 import { Turn } from './turn';
+import { isUsable } from './unusable';
 import { useScrolling } from './use-scrolling';
 
 /** A long thread opens on its last prompts, and draws earlier ones as they are scrolled to. */
@@ -51,7 +52,7 @@ export function Transcript({ thread }: { thread: ThreadDetail }): VNode {
   }
 
   // A setup that needs attention goes where the user is looking.
-  const setupCard = setup && (setup.commands.length + setup.copied.length > 0 || setup.status !== 'passed') && <Setup thread={id} setup={setup} />;
+  const setupCard = didAnything(setup) && <Setup thread={id} setup={setup} />;
   const setupAtEnd = setup?.status !== 'passed';
   return (
     <div class="transcript-frame">
@@ -61,7 +62,7 @@ export function Transcript({ thread }: { thread: ThreadDetail }): VNode {
             <Earlier hidden={hidden} reveal={reveal} />
           ) : (
             <>
-              {prompts.length === 0 && <Welcome thread={thread} />}
+              {prompts.length === 0 && isUsable(thread) && <Welcome thread={thread} />}
               <SandboxNote thread={thread} />
               {!setupAtEnd && setupCard}
               <Notices thread={thread} after={0} />

@@ -14,6 +14,7 @@ import { undoesWork } from './carried';
 import { reviewConflicts } from './conflicts';
 import { updateBrief } from './forecast';
 import { manifestsAmong } from './manifests';
+import { ONLY_A_POINTER, pointersAmong } from './pointers';
 
 const REFRESH_DELAY_MS = 250;
 
@@ -24,6 +25,7 @@ export interface Staged {
   files: string;
   changes: Change[];
   held: Map<string, NonNullable<ChangesetFile['held']>>;
+  pointers: Set<string>;
   token: string;
 }
 
@@ -55,15 +57,17 @@ export async function stagedIn(open: OpenThread, now: Snapshot): Promise<Staged>
   const changes: Change[] = [];
   const unknown: Change[] = [];
   const held: Staged['held'] = new Map();
-  await paced(await diff(store, base.id, now.id), async (change) => {
+  const all = await diff(store, base.id, now.id);
+  const pointers = await pointersAmong(open, all);
+  await paced(all, async (change) => {
     const { path, from, to } = change;
-    if (!to && (await isLeftOut(path))) return unknown.push(reversed(change));
+    if (to ? pointers.has(path) : await isLeftOut(path)) return unknown.push(reversed(change));
     const why = (from ? undefined : await stranger(path)) ?? (bySetup.get(path) === (to?.id ?? null) ? 'setup' : undefined);
     if (why) held.set(path, why);
     return changes.push(change);
   });
   const token = digest(JSON.stringify([changes, [...held]]));
-  return { now, files: await withChanges(store, now.id, unknown), changes, held, token };
+  return { now, files: await withChanges(store, now.id, unknown), changes, held, pointers, token };
 }
 
 export async function stage(open: OpenThread, options?: CaptureOptions): Promise<Staged> {
@@ -119,7 +123,7 @@ export async function changesetOf(open: OpenThread, staged: Staged, hunks = fals
     checkout,
     stagedAt: thread.root,
     files: hunks ? await withHunks(store, base.id, staged.now.id, files) : files,
-    skipped: await skippedIn(store, staged.now),
+    skipped: [...(await skippedIn(store, staged.now)), ...[...staged.pointers].map((path) => ({ path, why: ONLY_A_POINTER }))],
     manifests: manifestsAmong(landable(staged), open),
     verify: verifyOf(thread, staged.now.id),
   };

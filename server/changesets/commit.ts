@@ -11,6 +11,7 @@ import { Commit } from '../trees/committed';
 import { isCheckedOut } from '../trees/worktree';
 import { defaultRemote, refOf, requireRepository } from './branches';
 import { contentToCommit } from './commit-content';
+import { assertSaved } from './guards';
 import { assertFitToLeave, choose, countFiles } from './select';
 import { writeCommit } from './write-commit';
 
@@ -42,6 +43,7 @@ export async function commitToBranch(
   const repository = requireRepository(open);
   const chosen = await choose(open, params, 'commit');
   assertFitToLeave(open, chosen, { allow: ['WOULD_UNDO_WORK'] }); // such a change overlaps the user's work, and is refused as that
+  assertSaved(thread.context, thread.root, chosen.changes);
   const onto = thread.facts.base.commit;
   const commit = await Commit.open(checkout, onto);
   if (!commit || !onto) {
@@ -61,7 +63,7 @@ export async function commitToBranch(
   if (earlier && !changesAMode && isDeepStrictEqual(files, new Map(earlier.files))) {
     throw new OffshootError('NOTHING_TO_DO', `The branch ${branch} already has these changes.`);
   }
-  const content = (await contentToCommit(open, repository, commit, changes)).map(({ path, to }) => ({
+  const content = (await contentToCommit(open, commit, changes, chosen.files)).map(({ path, to }) => ({
     path: childPath(repository.prefix, path),
     to,
   }));

@@ -21,7 +21,7 @@ export async function reviewConflicts(open: OpenThread, now: Snapshot): Promise<
   const { conflicts, cleared } = open.thread.facts;
   const all = [...conflicts, ...cleared];
   const resolved = await Promise.all(all.map((conflict) => isResolved(open, now, conflict)));
-  if (resolved.every((verdict, row) => verdict === row >= conflicts.length)) return;
+  if (all.every((conflict, row) => resolved[row] === cleared.includes(conflict))) return;
   open.thread.record({
     set: { conflicts: all.filter((_, row) => !resolved[row]), cleared: all.filter(({ why }, row) => resolved[row] && why === 'text') },
   });

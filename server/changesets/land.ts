@@ -2,6 +2,7 @@ import { readHead } from '../git/repository';
 import type { FileChange, LandResult } from '../protocol/changesets';
 import type { Step } from '../snapshots/apply/plan';
 import { withChanges } from '../snapshots/diff';
+import { EXECUTABLE, FILE, type Entry } from '../snapshots/listing';
 import { randomId, statIfPresent } from '../system/files';
 import type { PendingLine } from '../system/jsonl';
 import { nameSome, onDisk } from '../system/paths';
@@ -23,6 +24,11 @@ function privatePermissions(root: string): (path: string) => number | undefined 
   };
 }
 
+/** Where only the executable bit changes, `old` is the new entry, so the old bit comes from the disk. */
+function replacedBy({ old, stats, executable }: Step): Entry | undefined {
+  return old && stats && executable !== undefined ? { id: old.id, mode: stats.mode & 0o100 ? EXECUTABLE : FILE } : old;
+}
+
 /** The lines that make a landing part of the thread's log and of the project's history. */
 async function recordLanding(
   open: OpenThread,
@@ -35,7 +41,7 @@ async function recordLanding(
   const { base, named, title, project, archived } = thread.facts;
   const own = archived ? undefined : thread.place?.git;
   const paths = changes.map(({ path }) => path);
-  const replaced = steps.map(({ path, old }) => ({ path, to: old }));
+  const replaced = steps.map((step) => ({ path: step.path, to: replacedBy(step) }));
   const [advanced, before, after, head] = await Promise.all([
     changes.length === staged.changes.length ? staged.files : withChanges(store, base.id, changes),
     withChanges(store, store.empty, replaced),

@@ -30,6 +30,7 @@ import { tryWays } from '../runs/try-ways';
 import { compactSoon } from '../storage/compaction';
 import { archive, deleteClean, deleteThread, previewDelete } from '../storage/delete';
 import { storageReport } from '../storage/report';
+import { keepReserveSoon } from '../storage/reserve';
 import { forkPointOf } from '../threads/fork-point';
 import { withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
@@ -79,6 +80,7 @@ export function handlersOf(core: Core): Omit<Handlers, 'client/update' | 'backen
     'thread/new': async (params, call) => {
       const thread = await newThread(core, { ...params, project: projectOf(params) }, call);
       compactSoon(core, thread.facts.project);
+      keepReserveSoon(core);
       return summaryOf(thread);
     },
     'thread/list': (params, { client }) => listThreads(core, anyProject(params), client),

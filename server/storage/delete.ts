@@ -18,6 +18,7 @@ import { discard } from '../trees/build';
 import { mark } from '../trees/markers';
 import { compactAfterDelete } from './compaction';
 import { assess, type Assessment } from './losses';
+import { drawOnReserve } from './reserve';
 import { measure } from './sizes';
 
 export function sizeDeadline({ settings }: Context, project: string): number {
@@ -30,6 +31,7 @@ export function sizeDeadline({ settings }: Context, project: string): number {
 }
 
 export async function assessAny(thread: Thread): Promise<Assessment> {
+  drawOnReserve(thread.context);
   if (!thread.damage) return withThread(thread, (open) => assess(open, 'delete'));
   if (thread.damage.code === 'NEWER_FORMAT') throw thread.damage;
   const losses: Loss[] = [
@@ -116,6 +118,7 @@ export async function deleteThread(thread: Thread, confirm: string | undefined):
     throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent is running in "${title}". Close its terminal first.`);
   // A delete that will be refused must not stop a run.
   if (thread.activities.size > 0) assertConfirmed(thread, await assessAny(thread), confirm);
+  drawOnReserve(thread.context);
   await endProcesses(thread);
   return withThread(thread, async (open) => {
     assertNoRun(thread);
@@ -145,6 +148,7 @@ export async function archive(thread: Thread, consent: Consent): Promise<void> {
   const { context, place } = thread;
   if (!place) throw new OffshootError('NOTHING_TO_DO', `"${thread.facts.title}" works in the checkout itself, so it has no tree to free.`);
   assertNotHeld(thread, consent);
+  drawOnReserve(context);
   await endProcesses(thread);
   await withThread(thread, async (open) => {
     if (thread.facts.archived) return;

@@ -60,7 +60,7 @@ async function unsavedFiles({ thread, store, checkout }: OpenThread, top: string
       if (!names.some((name) => CACHE_MARKERS.includes(name))) for (const name of names) pending.push(childPath(path, name));
       return;
     }
-    if ((!stats.isFile() && !stats.isSymbolicLink()) || (isCopy && stats.ctimeMs <= facts.copied.at)) return;
+    if ((!stats.isFile() && !stats.isSymbolicLink()) || (isCopy && Math.floor(stats.ctimeMs) <= facts.copied.at)) return;
     const there = onDisk(checkout.root, path);
     const mayBeSame = statIfPresent(there)?.size === stats.size;
     const [mine, theirs] = mayBeSame ? await Promise.all([contentAt(here, store.format), contentAt(there, store.format)]) : [];

@@ -13,7 +13,8 @@ main(async () => {
   const [operations, kills, seed, minutes] = [Number(values.operations), Number(values.kills), Number(values.seed), Number(values.minutes)];
   const deadline = Date.now() + minutes * 60_000;
   const parts = { histories: () => soakHistories({ operations, kills, seed, deadline }), steps: () => soakSteps(deadline) };
-  if (![operations, kills, seed, minutes].every((value) => value >= 0) || !positionals.every((name) => Object.hasOwn(parts, name))) throw new Error(USAGE);
+  if (![operations, kills, seed, minutes].every((value) => value >= 0) || !positionals.every((name) => Object.hasOwn(parts, name)))
+    throw new Error(USAGE);
   if (process.platform !== 'linux') throw new Error('The soak reads /proc, so it runs only on Linux.');
 
   await bundle(['backend', 'workers']);

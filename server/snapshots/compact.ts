@@ -25,7 +25,10 @@ export async function compact(store: Store, roots: Set<string>, repository: Repo
   const shared = repository?.format === store.format && roots.size > 0 ? await linkPacks(store, repository) : [];
   const args = ['pack-objects', '--quiet', '--revs', '--delta-base-offset', '--threads=1', '--window-memory=64m'];
   const keep = shared.map((pack) => `--keep-pack=${pack}.pack`);
-  const input = [...roots].filter((root) => root !== store.empty).map((root) => `${root}\n`).join('');
+  const input = [...roots]
+    .filter((root) => root !== store.empty)
+    .map((root) => `${root}\n`)
+    .join('');
   // Git fails here, before anything is removed, unless every root is whole.
   const own = `pack-${await gitText([...args, ...keep, join(packDir, 'pack')], { ...store.git, input })}`;
   await syncFolder(packDir);
@@ -34,6 +37,7 @@ export async function compact(store: Store, roots: Set<string>, repository: Repo
   const kept = new Set([...shared, own]);
   // An index goes before its pack, so that git never sees half of one.
   for (const name of readdirSync(packDir).sort()) if (!kept.has(name.replace(/\.\w+$/, ''))) rmSync(join(packDir, name), { force: true });
-  for (const name of readdirSync(store.objectsDir)) if (name !== 'pack') await rm(join(store.objectsDir, name), { recursive: true, force: true });
+  for (const name of readdirSync(store.objectsDir))
+    if (name !== 'pack') await rm(join(store.objectsDir, name), { recursive: true, force: true });
   return own;
 }

@@ -35,7 +35,10 @@ export function parseLine<Entry>(file: string, line: string, index: number, isWh
   } catch {
     // reported below, with its place
   }
-  throw new OffshootError('DAMAGED_DATA', `Line ${index + 1} of ${file} is damaged. Repair or remove that line.`, { file, line: index + 1 });
+  throw new OffshootError('DAMAGED_DATA', `Line ${index + 1} of ${file} is damaged. Repair or remove that line.`, {
+    file,
+    line: index + 1,
+  });
 }
 
 function wholeLinesLength(file: string, descriptor: number): number {

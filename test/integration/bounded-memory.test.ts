@@ -72,7 +72,9 @@ test('a check and a command that flood their output end at the time limit, with 
 test('a prompt and a config file past the limit are refused', async () => {
   const { backend, path, start, expectBounded } = capped();
   const thread = await start();
-  expect((await refusal(thread.call('run/ask', { text: 'x'.repeat(DEFAULT_LIMITS.inputBytes + 1) }))).message).toContain('limits.inputBytes');
+  expect((await refusal(thread.call('run/ask', { text: 'x'.repeat(DEFAULT_LIMITS.inputBytes + 1) }))).message).toContain(
+    'limits.inputBytes',
+  );
   sparse(path, '.offshoot/config.json', 4096 * MIB);
   expect((await refusal(backend.call('project/trust', { project: path }))).message).toContain('limits.inputBytes');
   expectBounded();

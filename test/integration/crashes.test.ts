@@ -38,7 +38,13 @@ describe.concurrent('a backend that is killed', { timeout: 600_000 }, () => {
     { meanwhile: 'saves a file that it replaces', changes: ['edit'], saved: 'edit.txt' },
     { meanwhile: 'removes its temporary files', changes: ['edit', 'remove'], cleans: true },
   ] as const)('in a landing loses nothing when the user $meanwhile before the restart', async ({ changes, ...what }, { expect }) => {
-    const { steps, failures } = await sweep({ ...what, changes: [...changes], operation: 'land', fault: 'kill', only: '^(link|rename .*old|write .*jsonl)' });
+    const { steps, failures } = await sweep({
+      ...what,
+      changes: [...changes],
+      operation: 'land',
+      fault: 'kill',
+      only: '^(link|rename .*old|write .*jsonl)',
+    });
     expect(failures).toEqual([]);
     expect(steps.join('\n')).toMatch(/link .*edit\.txt[^]*history/);
   });

@@ -22,19 +22,39 @@ describe.concurrent.for(['EIO', 'ENOSPC'] as const)('%s', LONG, (fault) => {
 });
 
 test.for(['edit.txt', 'added.txt'])('a save of %s at any step of a landing is kept', LONG, async (saved) => {
-  const { steps, failures } = await sweep({ operation: 'land', fault: 'save', saved, changes: ['edit', 'add'], only: '^(rename|link|unlink) #' });
+  const { steps, failures } = await sweep({
+    operation: 'land',
+    fault: 'save',
+    saved,
+    changes: ['edit', 'add'],
+    only: '^(rename|link|unlink) #',
+  });
   expect(failures).toEqual([]);
   expect(steps.join('\n')).toMatch(/rename .*\.old[^]*unlink .*\.old/);
 });
 
-const onSmallDisk = (folder: string) => ['--dev-bind', '/', '/', '--size', String(SMALL_DISK_BYTES), '--tmpfs', folder, '--setenv', 'TMPDIR', folder];
+const onSmallDisk = (folder: string) => [
+  '--dev-bind',
+  '/',
+  '/',
+  '--size',
+  String(SMALL_DISK_BYTES),
+  '--tmpfs',
+  folder,
+  '--setenv',
+  'TMPDIR',
+  folder,
+];
 const canMount = spawnSync('bwrap', [...onSmallDisk('/tmp'), 'true']).status === 0;
 
 test.runIf(canMount)('on a disk that really is full, each operation is whole or absent', LONG, async () => {
   const operations: Operation[] = ['land', 'restore', 'new thread', 'delete and compaction'];
   const command = [process.execPath, '--require', 'tsx/cjs', 'test/soak/full-disk.ts', ...operations];
   const { stdout } = await promisify(execFile)('bwrap', [...onSmallDisk(scratch()), ...command], { cwd: ROOT });
-  const results = stdout.trim().split('\n').map((line) => JSON.parse(line));
+  const results = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
   expect(results.map(({ operation, failures }) => [operation, failures])).toEqual(operations.map((operation) => [operation, []]));
   expect(results[0].steps.length).toBeGreaterThan(2);
 });

@@ -5,14 +5,34 @@ import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { AGENT_LOG, PRIVATE, rewrite, writeOne } from './files';
 import type { Expectation, History, State, Tracked } from './history';
+import { IDENTITY } from './inspect';
 import { changed, conflicts, diff, isBelow, merged, reversed, type Change, type Files, type Version } from './model';
 
 const PATHS = ['a', 'b', 'c', 'd', 'd/x', 'd/y', 'd/x/deep', 'e/one', 'e/two', '.gitignore'];
 const MOST_THREADS = 3;
 
 const WEIGHTS = {
-  userEdit: 8, agentEdit: 14, prompt: 3, userCommit: 2, agentCommit: 1, rewriteHistory: 1, gc: 1, userPrivate: 1, agentLog: 1, snapshot: 2,
-  newThread: 2, fork: 3, restore: 6, undoRestore: 3, update: 5, land: 8, undoLanding: 4, drop: 3, archive: 2, delete: 2, restart: 1,
+  userEdit: 8,
+  agentEdit: 14,
+  prompt: 3,
+  userCommit: 2,
+  agentCommit: 1,
+  rewriteHistory: 1,
+  gc: 1,
+  userPrivate: 1,
+  agentLog: 1,
+  snapshot: 2,
+  newThread: 2,
+  fork: 3,
+  restore: 6,
+  undoRestore: 3,
+  update: 5,
+  land: 8,
+  undoLanding: 4,
+  drop: 3,
+  archive: 2,
+  delete: 2,
+  restart: 1,
 };
 
 /** Numbers pick among whatever exists at the time, so that any list of actions is a valid history. */
@@ -26,14 +46,15 @@ export const anyAction = fc.record({
 });
 export type Action = typeof anyAction extends fc.Arbitrary<infer Value> ? Value : never;
 
-const IDENTITY = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid'];
 const git = (cwd: string, ...args: string[]) => promisify(execFile)('git', [...IDENTITY, ...args], { cwd });
-const commit = (cwd: string, ...flags: string[]) => git(cwd, 'add', '-A').then(() => git(cwd, 'commit', '-q', '--allow-empty', '-m', 'work', ...flags));
+const commit = (cwd: string, ...flags: string[]) =>
+  git(cwd, 'add', '-A').then(() => git(cwd, 'commit', '-q', '--allow-empty', '-m', 'work', ...flags));
 const pickFrom = <T>(items: T[], { pick }: Action): T | undefined => items[pick % items.length];
 
 function edited(history: History, files: Files, { path, entry, whole }: Action) {
   // One line that is never the same twice, and that hides the private file or does not.
-  if (path === '.gitignore') return changed(files, [{ path, to: entry && `file ${history.newText((n) => (whole ? `privat[e${n}]/\n` : `other-${n}\n`))}` }]);
+  if (path === '.gitignore')
+    return changed(files, [{ path, to: entry && `file ${history.newText((n) => (whole ? `privat[e${n}]/\n` : `other-${n}\n`))}` }]);
   return changed(files, [{ path, to: entry && `${entry} ${history.newText((n) => (entry === 'link' ? `target-${n}` : `text ${n}\n`))}` }]);
 }
 
@@ -45,9 +66,20 @@ function undoLanding(history: History, action: Action): Expectation {
   const back = landing.changes.map(reversed);
   if (conflicts(state.checkout, back)) return { run, refusal: 'PATCH_CONFLICT' };
   const threads = state.threads.map((thread, at) =>
-    history.threads[at]!.id === landing.thread ? { ...thread, base: changed(thread.base, back.filter(({ path, from }) => thread.base[path] === from)) } : thread,
+    history.threads[at]!.id === landing.thread
+      ? {
+          ...thread,
+          base: changed(
+            thread.base,
+            back.filter(({ path, from }) => thread.base[path] === from),
+          ),
+        }
+      : thread,
   );
-  return { run, stages: [{ checkout: changed(state.checkout, back), undone: state.undone.with(history.landings.indexOf(landing), true), threads }] };
+  return {
+    run,
+    stages: [{ checkout: changed(state.checkout, back), undone: state.undone.with(history.landings.indexOf(landing), true), threads }],
+  };
 }
 
 function onProject(history: History, action: Action): Expectation | undefined {
@@ -107,7 +139,10 @@ class OnThread {
         // One rename, so that a run that is cut off has done all or nothing.
         const [source, entry] = [`${history.project}.next`, `file ${history.newText((n) => `prompted ${n}\n`)}`];
         writeOne(source, entry);
-        return { run: this.call('run/ask', { text: `mv -f ${source} prompted` }), stages: [this.with({ files: changed(now.files, [{ path: 'prompted', to: entry }]) })] };
+        return {
+          run: this.call('run/ask', { text: `mv -f ${source} prompted` }),
+          stages: [this.with({ files: changed(now.files, [{ path: 'prompted', to: entry }]) })],
+        };
       }
       case 'agentCommit':
         return { run: () => commit(tracked.tree) };
@@ -128,7 +163,9 @@ class OnThread {
         return this.drop();
       case 'archive': {
         const run = this.call('thread/archive');
-        return existsSync(join(tracked.tree, AGENT_LOG)) ? { run, refusal: 'WOULD_LOSE_WORK' } : { run, stages: [this.with({ archived: true })] };
+        return existsSync(join(tracked.tree, AGENT_LOG))
+          ? { run, refusal: 'WOULD_LOSE_WORK' }
+          : { run, stages: [this.with({ archived: true })] };
       }
       default:
         return { run: this.call('snapshot/take') };
@@ -169,7 +206,10 @@ class OnThread {
     const run = this.call('changeset/land', { files, allow: ['WOULD_UNDO_WORK'] });
     if (chosen.length === 0) return { run, refusal: 'NOTHING_TO_DO' };
     if (conflicts(checkout, chosen)) return { run, refusal: 'PATCH_CONFLICT' };
-    const landed = this.with({ base: changed(this.now.base, chosen) }, { ...this.state, checkout: changed(checkout, chosen), undone: [...undone, false] });
+    const landed = this.with(
+      { base: changed(this.now.base, chosen) },
+      { ...this.state, checkout: changed(checkout, chosen), undone: [...undone, false] },
+    );
     return { run, ...this.thenCatchUp(landed, isAll) };
   }
 
@@ -192,14 +232,16 @@ class OnThread {
   /** With work that is nowhere else, a delete must be refused until that loss is confirmed. */
   private delete(): Expectation {
     const { base, files } = this.now;
-    const wouldLose = diff(base, files).some(({ path, to }) => this.state.checkout[path] !== to) || existsSync(join(this.tracked.tree, AGENT_LOG));
+    const wouldLose =
+      diff(base, files).some(({ path, to }) => this.state.checkout[path] !== to) || existsSync(join(this.tracked.tree, AGENT_LOG));
     if (wouldLose && this.action.pick % 3 === 0) return { run: this.call('thread/delete'), refusal: 'WOULD_LOSE_WORK' };
     const run = async () => this.call('thread/delete', { confirm: (await this.call('thread/deletePreview')()).token })();
     return { run, stages: [{ ...this.state, threads: this.state.threads.toSpliced(this.at, 1) }] };
   }
 }
 
-export const expectationOf = (history: History, action: Action) => onProject(history, action) ?? new OnThread(history, action).expectation();
+export const expectationOf = (history: History, action: Action) =>
+  onProject(history, action) ?? new OnThread(history, action).expectation();
 
 /** The actions that end a history: every snapshot still listed is restored, and then each thread is deleted. */
 export function* closingExpectations(history: History): Generator<Expectation> {
@@ -207,6 +249,6 @@ export function* closingExpectations(history: History): Generator<Expectation> {
   while (history.threads.length > 0) {
     while (history.state.threads[0]!.archived) yield first('snapshot').expectation();
     for (const id of new Set(history.threads[0]!.snapshots.map((snapshot) => snapshot.id))) yield first('restore').restore(id);
-    for (const count = history.threads.length; history.threads.length === count; ) yield first('delete').expectation();
+    for (const count = history.threads.length; history.threads.length === count;) yield first('delete').expectation();
   }
 }

@@ -1,5 +1,5 @@
 // Loaded into a backend with --require. The crash tests start hundreds, and each would compile the same bundle again.
-/* global require, process */
+/* global require */
 /* eslint-disable @typescript-eslint/no-require-imports */
 const { existsSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
 const Module = require('node:module');

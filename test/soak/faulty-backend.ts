@@ -22,7 +22,11 @@ export interface Aim {
 
 export const SMALL_DISK_BYTES = 24 * 2 ** 20;
 
-export const failureOf = (work: () => Promise<unknown>): Promise<any> => work().then(() => undefined, (thrown) => thrown);
+export const failureOf = (work: () => Promise<unknown>): Promise<any> =>
+  work().then(
+    () => undefined,
+    (thrown) => thrown,
+  );
 
 /** A backend with preload.cjs in it. */
 export class FaultyBackend extends RunningBackend {

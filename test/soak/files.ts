@@ -29,7 +29,8 @@ export function rewrite(root: string, from: Files, to: Files) {
 }
 
 export function filesIn(root: string): Files {
-  const entryOf = (seen: string) => (seen.startsWith('->') ? `link ${seen.slice(3)}` : `${seen.startsWith('7') ? 'exec' : 'file'} ${seen.slice(4)}`);
+  const entryOf = (seen: string) =>
+    seen.startsWith('->') ? `link ${seen.slice(3)}` : `${seen.startsWith('7') ? 'exec' : 'file'} ${seen.slice(4)}`;
   const files = Object.entries(picture(root)).filter(([path, seen]) => isModelled(path) && !/^\d+ \/$/.test(seen));
   return Object.fromEntries(files.map(([path, seen]) => [path, entryOf(seen)]));
 }
@@ -49,7 +50,10 @@ export class SnapshotReader {
   filesOf(snapshot: string): Files {
     const kinds: Record<string, string> = { 100644: 'file', 100755: 'exec', 120000: 'link' };
     if (!this.read.has(snapshot)) {
-      const rows = git(this.store, '--git-dir=.', 'ls-tree', '-r', snapshot).split('\n').filter(Boolean).map((row) => row.split(/\s/));
+      const rows = git(this.store, '--git-dir=.', 'ls-tree', '-r', snapshot)
+        .split('\n')
+        .filter(Boolean)
+        .map((row) => row.split(/\s/));
       const files = rows.map(([mode, , id, path]) => [path!, `${kinds[mode!]} ${this.texts.get(id!)}`]);
       this.read.set(snapshot, Object.fromEntries(files.filter(([path]) => isModelled(path!))));
     }

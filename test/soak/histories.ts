@@ -49,7 +49,10 @@ class Soak {
     const others = [repeat(meanwhile), repeat(() => this.lookOn(histories))];
     const playing = histories.map((history, client) => {
       const seed = this.seed + this.rounds * CLIENTS + client;
-      const actions = fc.sample(anyAction.filter(({ kind }) => kind !== 'restart'), { seed, numRuns: ACTIONS_EACH, unbiased: true });
+      const actions = fc.sample(
+        anyAction.filter(({ kind }) => kind !== 'restart'),
+        { seed, numRuns: ACTIONS_EACH, unbiased: true },
+      );
       return history.play(actions).catch((error: Error) => this.fail(`Seed ${seed}: ${error.message}`));
     });
     await Promise.all(playing);
@@ -92,7 +95,8 @@ class Soak {
         window.close();
       }
     } catch (error: any) {
-      if (error.code !== 'BACKEND_UNAVAILABLE') throw new Error(`A window that only looked got ${error.code}: ${error.message}`, { cause: error });
+      if (error.code !== 'BACKEND_UNAVAILABLE')
+        throw new Error(`A window that only looked got ${error.code}: ${error.message}`, { cause: error });
     }
   }
 }
@@ -108,7 +112,9 @@ export async function soakHistories({ operations, kills, seed, deadline }: Targe
     await sleep(500);
   };
   const check = (figures: Record<string, number>, most: Record<string, number>) =>
-    Object.keys(most).forEach((what) => figures[what]! > most[what]! && failures.push(`The backend's ${what} reached ${figures[what]}; the most is ${most[what]}.`));
+    Object.keys(most).forEach(
+      (what) => figures[what]! > most[what]! && failures.push(`The backend's ${what} reached ${figures[what]}; the most is ${most[what]}.`),
+    );
   try {
     await backend.start();
     while (soak.operations < operations / 3 && Date.now() < deadline) await soak.round(watch);
@@ -119,9 +125,15 @@ export async function soakHistories({ operations, kills, seed, deadline }: Targe
     check(atRest, MOST_AT_REST);
 
     // A backend needs time to recover, so kills keep pace with the operations rather than running far ahead of their target.
-    const killOrWait = () => (counts.kills < kills * ((soak.operations + CLIENTS * ACTIONS_EACH - calm) / Math.max(1, operations - calm)) ? soak.killSoon() : sleep(100));
+    const killOrWait = () =>
+      counts.kills < kills * ((soak.operations + CLIENTS * ACTIONS_EACH - calm) / Math.max(1, operations - calm))
+        ? soak.killSoon()
+        : sleep(100);
     while ((soak.operations < operations || counts.kills < kills) && Date.now() < deadline) await soak.round(killOrWait);
-    assert.ok(soak.operations >= operations && counts.kills >= kills, `Time ran out after ${soak.operations} operations and ${counts.kills} kills.`);
+    assert.ok(
+      soak.operations >= operations && counts.kills >= kills,
+      `Time ran out after ${soak.operations} operations and ${counts.kills} kills.`,
+    );
     await backend.stop();
     await sleep(1000);
     const strays = processesIn(soak.backends).length;

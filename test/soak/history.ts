@@ -10,7 +10,7 @@ import type { RunningBackend } from '../support/running-backend';
 import { closingExpectations, expectationOf, type Action } from './actions';
 import { failureOf } from './faulty-backend';
 import { filesIn, rewrite, SnapshotReader, writeOne } from './files';
-import { git } from './inspect';
+import { commitAll, git } from './inspect';
 import { diff, type Change, type Files, type Version } from './model';
 
 /** What the model and the real project must agree on after each action. */
@@ -66,8 +66,7 @@ export class History {
     rewrite(this.project, {}, checkout);
     git(this.project, 'init', '-q', '-b', 'main', '--template=');
     writeOne(join(this.project, '.git/info/exclude'), 'file *.log\n');
-    git(this.project, 'add', '-A');
-    git(this.project, '-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '-qm', 'first');
+    commitAll(this.project);
   }
 
   newText(textFor: (unique: number) => string) {
@@ -99,7 +98,9 @@ export class History {
       trace.push('restoring every snapshot, and deleting every thread');
       for (const expectation of closingExpectations(this)) await this.check(expectation);
     } catch (error) {
-      throw new Error(`After ${trace.length} actions, ending in\n${trace.slice(-12).join('\n')}\n${(error as Error).stack}`, { cause: error });
+      throw new Error(`After ${trace.length} actions, ending in\n${trace.slice(-12).join('\n')}\n${(error as Error).stack}`, {
+        cause: error,
+      });
     } finally {
       (await this.connection?.catch(() => undefined))?.close();
     }
@@ -117,10 +118,12 @@ export class History {
     const last = stages.at(-1) ?? before;
     if (!isCutOff(error) || ![before, ...stages].some((stage) => isDeepStrictEqual(stage, state))) assert.deepEqual(state, last);
     this.state = state;
-    for (const { id, thread } of landings.slice(this.landings.length)) this.landings.push({ id, thread, changes: diff(before.checkout, state.checkout) });
+    for (const { id, thread } of landings.slice(this.landings.length))
+      this.landings.push({ id, thread, changes: diff(before.checkout, state.checkout) });
     this.threads = details.map((detail, at) => this.track(detail, state.threads[at]!, before, expectation));
     for (const [file, owner] of this.kept) {
-      if (!owner || this.threads.some(({ id }) => id === owner)) assert.equal(existsSync(file) && readFileSync(file, 'utf8'), KEPT, `${file} was changed.`);
+      if (!owner || this.threads.some(({ id }) => id === owner))
+        assert.equal(existsSync(file) && readFileSync(file, 'utf8'), KEPT, `${file} was changed.`);
     }
   }
 
@@ -129,9 +132,16 @@ export class History {
     const at = this.threads.findIndex((thread) => thread.id === id);
     const inherited = this.threads[at]?.inherited ?? snapshots.length - 1;
     const known = this.threads[at]?.snapshots ?? this.threads.find((thread) => thread.id === parent)?.snapshots.slice(0, inherited) ?? [];
-    assert.deepEqual(snapshots.slice(0, known.length).map((snapshot) => snapshot.id), known.map((snapshot) => snapshot.id));
+    assert.deepEqual(
+      snapshots.slice(0, known.length).map((snapshot) => snapshot.id),
+      known.map((snapshot) => snapshot.id),
+    );
     const added = snapshots.slice(known.length).map((snapshot) => {
-      const { files, base } = /updating/.test(snapshot.label) ? beforeUpdate! : ['safety', 'prompt'].includes(snapshot.reason) ? before.threads[at]! : now;
+      const { files, base } = /updating/.test(snapshot.label)
+        ? beforeUpdate!
+        : ['safety', 'prompt'].includes(snapshot.reason)
+          ? before.threads[at]!
+          : now;
       assert.deepEqual(this.reader.filesOf(snapshot.id), files, `The snapshot "${snapshot.label}" is not exact.`);
       return { ...snapshot, version: { files, base } };
     });

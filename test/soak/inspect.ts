@@ -9,6 +9,13 @@ import type { RunningBackend } from '../support/running-backend';
 
 export const git = (cwd: string, ...args: string[]) => execFileSync('git', args, { cwd, encoding: 'utf8', stdio: 'pipe' }).trim();
 
+export const IDENTITY = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid'];
+
+export function commitAll(root: string) {
+  git(root, 'add', '-A');
+  git(root, ...IDENTITY, 'commit', '-qm', 'work');
+}
+
 export const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder).sort() : []);
 
 /** Every file, link and folder outside `.git`, with its permissions. */
@@ -31,24 +38,35 @@ export function assertStored(backend: RunningBackend, project: string, snapshots
 }
 
 const TEMPORARY = /(^|\/)(\.offshoot-[^/]*|tmp_[^/]*|\.stub|[^/]*\.(tmp|lock)|\.unclaimed\.new)$/;
-const temporariesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) => TEMPORARY.test(path)) : []);
+const temporariesIn = (folder: string) =>
+  existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) => TEMPORARY.test(path)) : [];
 
 /** Nothing is in the home or the repository that belongs to no thread, and no thread lacks a part. */
 export async function assertNoOrphans(backend: RunningBackend, project: string) {
   await backend.call('backend/settle', {});
   const home = new Home(backend.home);
   const all = await backend.call('thread/list', {});
-  const ids = (keep: (thread: ThreadSummary) => unknown) => all.filter(keep).map(({ id }) => id).sort();
+  const ids = (keep: (thread: ThreadSummary) => unknown) =>
+    all
+      .filter(keep)
+      .map(({ id }) => id)
+      .sort();
   const hasTree = ({ tree, state }: ThreadSummary) => tree.kind !== 'off' && state !== 'archived';
   const hasBranch = (thread: ThreadSummary) => thread.project === project && thread.tree.branch;
   const spares = [...markedTrees(home)].flatMap(([id, { spare }]) => (spare ? [id] : []));
-  const own = [project, home.project(project), ...ids((thread) => thread.project === project).flatMap((id) => [join(home.trees, id), join(home.threads, id)])];
+  const own = [
+    project,
+    home.project(project),
+    ...ids((thread) => thread.project === project).flatMap((id) => [join(home.trees, id), join(home.threads, id)]),
+  ];
   assert.deepEqual(
     {
       threads: namesIn(home.threads),
       trees: namesIn(home.trees),
       worktrees: namesIn(join(project, '.git/worktrees')),
-      branches: existsSync(join(project, '.git')) ? git(project, 'for-each-ref', '--format=%(refname:lstrip=3)', 'refs/heads/offshoot').split('\n').filter(Boolean) : [],
+      branches: existsSync(join(project, '.git'))
+        ? git(project, 'for-each-ref', '--format=%(refname:lstrip=3)', 'refs/heads/offshoot').split('\n').filter(Boolean)
+        : [],
       leftOver: [...namesIn(home.journals), ...namesIn(home.trash), ...own.flatMap(temporariesIn)],
     },
     {

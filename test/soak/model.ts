@@ -26,7 +26,10 @@ export function diff(from: Files, to: Files): Change[] {
 /** A file that is set replaces whatever is in its way. */
 export function changed(files: Files, changes: Pick<Change, 'path' | 'to'>[]): Files {
   const isReplaced = (old: string) => changes.some(({ path, to }) => old === path || (to && (isBelow(old, path) || isBelow(path, old))));
-  return Object.fromEntries([...Object.entries(files).filter(([path]) => !isReplaced(path)), ...changes.flatMap(({ path, to }) => (to ? [[path, to]] : []))]);
+  return Object.fromEntries([
+    ...Object.entries(files).filter(([path]) => !isReplaced(path)),
+    ...changes.flatMap(({ path, to }) => (to ? [[path, to]] : [])),
+  ]);
 }
 
 /** Whether anything at or around the changed paths is neither as it was nor as it is to be. */
@@ -43,9 +46,16 @@ export function conflicts(files: Files, changes: Change[]): boolean {
 export function merged({ files, base }: Version, checkout: Files): { version: Version; unresolved: string[] } {
   const own = diff(base, files).filter(({ to }) => to);
   const incoming = diff(base, checkout).filter(({ path, to }) => files[path] !== to);
-  const clashes = ({ path, from, to }: Change) => files[path] !== from || (to && own.some((mine) => isBelow(mine.path, path) || isBelow(path, mine.path)));
+  const clashes = ({ path, from, to }: Change) =>
+    files[path] !== from || (to && own.some((mine) => isBelow(mine.path, path) || isBelow(path, mine.path)));
   return {
-    version: { files: changed(files, incoming.filter((change) => !clashes(change))), base: checkout },
+    version: {
+      files: changed(
+        files,
+        incoming.filter((change) => !clashes(change)),
+      ),
+      base: checkout,
+    },
     unresolved: incoming.filter(clashes).map(({ path }) => path),
   };
 }

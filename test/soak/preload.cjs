@@ -37,7 +37,10 @@ function readPlan() {
 
 /** Names a step so that it has the same name in every attempt. */
 function nameOf(action, target) {
-  const place = String(target).replace(/\/trash\/.*/, '/trash/*').replace(/\/objects\/\w\w(\/\w+)?$/, '/objects/*').replace(/\/tmp_\w+/, '/tmp_*');
+  const place = String(target)
+    .replace(/\/trash\/.*/, '/trash/*')
+    .replace(/\/objects\/\w\w(\/\w+)?$/, '/objects/*')
+    .replace(/\/tmp_\w+/, '/tmp_*');
   return `${action} ${place.replace(/^.*?\/os-\w+\//, '').replace(/[0-9a-f]{8,}/g, '#')}`;
 }
 
@@ -94,7 +97,8 @@ const STEPS = {
   rename: (from, to) => isPresent(from) && step('rename', /\/trash\//.test(to) ? from : to),
 };
 for (const action of ['link', 'symlink', 'copyFile']) STEPS[action] = (_from, to) => step(action, to);
-for (const action of ['unlink', 'rmdir', 'mkdtemp', 'truncate', 'utimes', 'fchmod', 'fchown']) STEPS[action] = (target) => step(action, pathOf(target));
+for (const action of ['unlink', 'rmdir', 'mkdtemp', 'truncate', 'utimes', 'fchmod', 'fchown'])
+  STEPS[action] = (target) => step(action, pathOf(target));
 
 for (const [action, before] of Object.entries(STEPS)) {
   fs[`${action}Sync`] = (...args) => {
@@ -136,7 +140,11 @@ childProcess.spawn = (command, args, options) => {
   try {
     step('git', verb);
   } catch ({ code }) {
-    return spawn('sh', ['-c', `echo "fatal: ${code === 'ENOSPC' ? 'No space left on device' : 'Input/output error'}" >&2; exit 128`], options);
+    return spawn(
+      'sh',
+      ['-c', `echo "fatal: ${code === 'ENOSPC' ? 'No space left on device' : 'Input/output error'}" >&2; exit 128`],
+      options,
+    );
   }
   const child = spawn(command, args, options);
   if (readPlan()?.fault === 'kill') step('during git', verb); // git outlives the backend

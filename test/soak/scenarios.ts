@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { RunningBackend } from '../support/running-backend';
-import { git } from './inspect';
+import { commitAll, git } from './inspect';
 
 function put(root: string, path: string, content: string) {
   mkdirSync(dirname(join(root, path)), { recursive: true });
@@ -16,8 +16,14 @@ const CHANGES = {
   add: [() => undefined, (root) => put(root, 'added.txt', 'added\n')],
   remove: [(root) => (put(root, 'gone/key', 'private\n'), chmodSync(join(root, 'gone/key'), 0o600)), (root) => remove(root, 'gone')],
   mode: [(root) => put(root, 'run.sh', 'true\n'), (root) => chmodSync(join(root, 'run.sh'), 0o755)],
-  link: [(root) => symlinkSync('kept.txt', join(root, 'link')), (root) => (remove(root, 'link'), symlinkSync('nowhere', join(root, 'link')))],
-  fileToFolder: [(root) => put(root, 'grows', 'a file\n'), (root) => (remove(root, 'grows'), put(root, 'grows/deep/file', 'in a folder\n'))],
+  link: [
+    (root) => symlinkSync('kept.txt', join(root, 'link')),
+    (root) => (remove(root, 'link'), symlinkSync('nowhere', join(root, 'link'))),
+  ],
+  fileToFolder: [
+    (root) => put(root, 'grows', 'a file\n'),
+    (root) => (remove(root, 'grows'), put(root, 'grows/deep/file', 'in a folder\n')),
+  ],
   folderToLink: [
     (root) => (put(root, 'shrinks/empty/file', 'in a folder\n'), chmodSync(join(root, 'shrinks'), 0o700)),
     (root) => (remove(root, 'shrinks'), symlinkSync('../outside', join(root, 'shrinks'))),
@@ -34,8 +40,7 @@ export function stage(backend: RunningBackend, kinds: ChangeKind[]) {
     put(template, 'kept.txt', 'kept\n');
     for (const kind of kinds) CHANGES[kind][0](template);
     git(template, 'init', '-q', '-b', 'main', '--template=');
-    git(template, 'add', '-A');
-    git(template, '-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '-qm', 'first');
+    commitAll(template);
   }
   const project = join(backend.root, randomBytes(4).toString('hex'));
   cpSync(template, project, { recursive: true, verbatimSymlinks: true });
@@ -84,8 +89,7 @@ export const SCENARIOS = {
       const thread = await start();
       put(thread.tree, 'own.txt', 'own\n');
       change(project);
-      git(project, 'add', '-A');
-      git(project, '-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '-qm', 'second');
+      commitAll(project);
       return () => thread.call('changeset/update');
     },
   },

@@ -6,7 +6,9 @@ export async function soakSteps(deadline: number) {
   const operations = Object.keys(SCENARIOS) as Operation[];
   const onLanding = { operation: 'land', changes: EVERY_CHANGE } as const;
   const sweeps: Sweep[] = [
-    ...(['kill', 'EIO', 'ENOSPC'] as const).flatMap((fault) => operations.map((operation) => ({ operation, fault, changes: EVERY_CHANGE }))),
+    ...(['kill', 'EIO', 'ENOSPC'] as const).flatMap((fault) =>
+      operations.map((operation) => ({ operation, fault, changes: EVERY_CHANGE })),
+    ),
     { ...onLanding, fault: 'kill', cleans: true },
     { ...onLanding, fault: 'kill', saved: 'edit.txt' },
     { ...onLanding, fault: 'save', saved: 'edit.txt' },

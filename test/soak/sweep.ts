@@ -24,7 +24,13 @@ export interface Sweep extends Omit<Aim, 'tried'> {
 const SAVED = 'saved by the user\n';
 /** A delete or an archive whose check fails must keep the tree. */
 const NO_SPACE = /^(DISK_FULL|WOULD_LOSE_WORK)/;
-const REFUSALS = { EIO: /^(IO_FAILED|GIT_FAILED|WOULD_LOSE_WORK)/, ENOSPC: NO_SPACE, full: NO_SPACE, save: /^PATCH_CONFLICT/, kill: /^BACKEND_UNAVAILABLE/ };
+const REFUSALS = {
+  EIO: /^(IO_FAILED|GIT_FAILED|WOULD_LOSE_WORK)/,
+  ENOSPC: NO_SPACE,
+  full: NO_SPACE,
+  save: /^PATCH_CONFLICT/,
+  kill: /^BACKEND_UNAVAILABLE/,
+};
 
 type State = Awaited<ReturnType<typeof observe>>;
 
@@ -51,10 +57,11 @@ class Sweeper {
     assert.notDeepEqual(whole, absent);
     await backend.stop(); // which fills the code cache
 
-    for (let isSpent = true; ; ) {
+    for (let isSpent = true; ;) {
       if (isSpent) attempt = await this.prepare();
       const { project, operation } = attempt;
-      const fault: Fault = sweep.fault === 'save' ? { fault: 'save', file: join(project, sweep.saved!), content: SAVED } : { fault: sweep.fault };
+      const fault: Fault =
+        sweep.fault === 'save' ? { fault: 'save', file: join(project, sweep.saved!), content: SAVED } : { fault: sweep.fault };
       const { step, error } = await backend.struck(fault, { ...sweep, tried: this.steps }, operation);
       if (!step) {
         assert.ifError(error);
@@ -84,7 +91,9 @@ class Sweeper {
 
   private expected(state: State): State {
     const { saved } = this.sweep;
-    return this.view(saved ? { ...state, checkout: { ...state.checkout, [saved]: `${state.checkout['kept.txt']!.slice(0, 4)}${SAVED}` } } : state);
+    return this.view(
+      saved ? { ...state, checkout: { ...state.checkout, [saved]: `${state.checkout['kept.txt']!.slice(0, 4)}${SAVED}` } } : state,
+    );
   }
 
   private async judge(project: string, error: any, absent: State, whole: State) {
@@ -109,8 +118,9 @@ class Sweeper {
     const { backend, sweep } = this;
     await backend.kill();
     if (meddles && sweep.saved) writeFileSync(join(project, sweep.saved), SAVED);
-    if (meddles && sweep.cleans) for (const path of Object.keys(picture(project))) if (path.includes('.offshoot-')) rmSync(join(project, path));
-    for (const tried: string[] = []; meddles && sweep.killsRecovery; ) {
+    if (meddles && sweep.cleans)
+      for (const path of Object.keys(picture(project))) if (path.includes('.offshoot-')) rmSync(join(project, path));
+    for (const tried: string[] = []; meddles && sweep.killsRecovery;) {
       const { step } = await backend.struck({ fault: 'kill' }, { tried }, () => backend.call('backend/settle', {}));
       if (!step) break;
       tried.push(step);

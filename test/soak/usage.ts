@@ -13,7 +13,11 @@ const readProc = (path: string) => {
 /** A backend leads a process group, which its git processes share. */
 export function processesIn(groups: Set<number>) {
   return readdirSync('/proc').filter((pid) => {
-    const [state, , group] = /^\d+$/.test(pid) ? readProc(`${pid}/stat`).replace(/^.*\) /s, '').split(' ') : [];
+    const [state, , group] = /^\d+$/.test(pid)
+      ? readProc(`${pid}/stat`)
+          .replace(/^.*\) /s, '')
+          .split(' ')
+      : [];
     return state !== 'Z' && groups.has(Number(group));
   });
 }

@@ -27,7 +27,7 @@ vi.mock('../../server/git/run', async (original) => {
     const cut = new PassThrough();
     let turn = 0;
     child.stdout.on('data', (chunk: Buffer) => {
-      for (let at = 0; at < chunk.length; ) cut.emit('data', chunk.subarray(at, (at += chunking.sizes[turn++ % chunking.sizes.length]!)));
+      for (let at = 0; at < chunk.length;) cut.emit('data', chunk.subarray(at, (at += chunking.sizes[turn++ % chunking.sizes.length]!)));
     });
     return Object.assign(child, { stdout: cut });
   };
@@ -78,7 +78,9 @@ describe.each(['sha1', 'sha256'] as const)('with %s', (format) => {
       expect(readFileSync(file).readUInt32BE(4)).toBe(version);
 
       const index = new IndexFile(readFileSync(file), format);
-      expect(index.entries.map((entry) => [entry.path, index.id(entry), index.mode(entry), index.isPlain(entry)])).toEqual(paths.map((path) => [path, blob, FILE, path !== skipped]));
+      expect(index.entries.map((entry) => [entry.path, index.id(entry), index.mode(entry), index.isPlain(entry)])).toEqual(
+        paths.map((path) => [path, blob, FILE, path !== skipped]),
+      );
       expect(index.rootId).toBe(rootId);
       for (const entry of index.entries) index.setStat(entry);
       writeFileSync(file, index.serialise());
@@ -98,7 +100,11 @@ describe.each(['sha1', 'sha256'] as const)('with %s', (format) => {
     const [{ root, blob, fill }, store] = [indexed(format), await newStore(format)];
     const agrees = fc.asyncProperty(anyPaths, async (paths) => {
       fill(paths);
-      const id = await withChanges(store, store.empty, paths.map((path) => ({ path, to: { mode: FILE, id: blob } })));
+      const id = await withChanges(
+        store,
+        store.empty,
+        paths.map((path) => ({ path, to: { mode: FILE, id: blob } })),
+      );
       expect(id).toBe(git(root, 'write-tree'));
       const bytes = gitBytes(root, ['cat-file', 'tree', id]);
       expect(serialiseListing(parseListing(bytes, id.length / 2), id.length / 2)).toEqual(bytes);
@@ -116,7 +122,9 @@ test('tracked paths are found, and two lists compared, whatever their bytes', as
     for (const path of [...mine, ...theirs].flatMap((one) => [one, ...ancestorsOf(one)])) {
       expect([a.has(path), a.hasBelow(path)]).toEqual([mine.includes(path), mine.some((one) => one.startsWith(`${path}/`))]);
     }
-    expect(a.differences(b)).toEqual(inGitOrder([...mine.filter((path) => !theirs.includes(path)), ...theirs.filter((path) => !mine.includes(path))]));
+    expect(a.differences(b)).toEqual(
+      inGitOrder([...mine.filter((path) => !theirs.includes(path)), ...theirs.filter((path) => !mine.includes(path))]),
+    );
   });
   await fc.assert(agrees, seeded(15));
 });
@@ -137,14 +145,23 @@ test('objects come back whole, and a missing one fails alone, however the answer
   const store = await newStore();
   const reader = new Objects(store.git, 'sha1');
   onTestFinished(() => reader.rest());
-  const content = fc.oneof(anyBytes(600), fc.constantFrom('', '\n', `${'0'.repeat(40)} missing\n`).map((text) => Buffer.from(text)), fc.constant(undefined));
+  const content = fc.oneof(
+    anyBytes(600),
+    fc.constantFrom('', '\n', `${'0'.repeat(40)} missing\n`).map((text) => Buffer.from(text)),
+    fc.constant(undefined),
+  );
   const agrees = fc.asyncProperty(fc.array(content, { maxLength: 8 }), anyChunking, async (contents, sizes) => {
     chunking.sizes = sizes;
     const ids = contents.map((bytes) => (bytes ? store.putBlob(bytes) : 'f'.repeat(40)));
     await store.save();
     const streamed = ids.map((id) => {
       const chunks: Buffer[] = [];
-      return reader.stream(id, (chunk) => chunks.push(chunk)).then(() => Buffer.concat(chunks), ({ code }) => code);
+      return reader
+        .stream(id, (chunk) => chunks.push(chunk))
+        .then(
+          () => Buffer.concat(chunks),
+          ({ code }) => code,
+        );
     });
     expect(await Promise.all(streamed)).toEqual(contents.map((bytes) => bytes ?? 'NOT_FOUND'));
   });
@@ -157,7 +174,10 @@ test('line counts and renames are read for any path, however the answers are cut
     chunking.sizes = sizes;
     const file = (text: string) => ({ mode: FILE, id: store.putBlob(Buffer.from(text)) });
     const from = await withChanges(store, store.empty, [{ path: 'was here', to: file('moved\n') }]);
-    const to = await withChanges(store, store.empty, [{ path: moved, to: file('moved\n') }, ...added.map((path, at) => ({ path, to: file(at % 2 ? '\0' : 'x\n'.repeat(at)) }))]);
+    const to = await withChanges(store, store.empty, [
+      { path: moved, to: file('moved\n') },
+      ...added.map((path, at) => ({ path, to: file(at % 2 ? '\0' : 'x\n'.repeat(at)) })),
+    ]);
     const changes = await diff(store, from, to);
     const [first, second] = await Promise.all([describeChanges(store, from, to, changes), describeChanges(store, from, to, changes)]);
     const expected = [
@@ -192,5 +212,8 @@ test('garbage is refused, and never hangs a parser', () => {
   const fragment = fc.constantFrom('\0', '1\t2\t', '-\t-\t', 'name', '100644 ', `${'a'.repeat(40)} `, ':1 2 a b M', '\n').map(pathToBytes);
   const garbage = fc.array(fc.oneof(fragment, anyBytes(30)), { maxLength: 12 }).map((parts) => Buffer.concat(parts));
   const parsers = [parseNumstat, parseLog, (bytes: Buffer) => parseListing(bytes, 20)];
-  fc.assert(fc.property(garbage, (bytes) => parsers.forEach((parse) => survives(() => parse(bytes), /^RangeError/))), seeded(2000));
+  fc.assert(
+    fc.property(garbage, (bytes) => parsers.forEach((parse) => survives(() => parse(bytes), /^RangeError/))),
+    seeded(2000),
+  );
 });

@@ -20,12 +20,18 @@ test('any bytes survive as a path, also through JSON, and keep their order', () 
     expect(byteString(path) < byteString(pathFromBytes(b))).toBe(Buffer.compare(a, b) < 0);
   });
   fc.assert(survives, seeded(3000));
-  fc.assert(fc.property(anyPaths, (paths) => void expect(splitNul(joinNul(paths))).toEqual(paths)), seeded(200));
+  fc.assert(
+    fc.property(anyPaths, (paths) => void expect(splitNul(joinNul(paths))).toEqual(paths)),
+    seeded(200),
+  );
 });
 
 test('a log that is cut at any byte keeps its whole lines, and takes new ones', () => {
   const file = join(scratch(), 'log.jsonl');
-  const entries = fc.array(fc.record({ type: fc.constant('change'), text: fc.oneof(anyName, fc.string({ unit: 'binary' })) }), { minLength: 1, maxLength: 5 });
+  const entries = fc.array(fc.record({ type: fc.constant('change'), text: fc.oneof(anyName, fc.string({ unit: 'binary' })) }), {
+    minLength: 1,
+    maxLength: 5,
+  });
   const survives = fc.property(entries, fc.nat(), (written, cut) => {
     rmSync(file, { force: true });
     for (const entry of written) appendLine(file, JSON.stringify(entry));
@@ -51,17 +57,31 @@ test('a torn journal is dropped and a damaged one kept, and neither changes a fi
   write(root, { empty: '', '.offshoot-0123abcd-0.old': 'displaced' });
   const before = contents(root);
   const steps = [{ path: 'empty', near: '', to: { mode: 0o100644, id: 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391' } }];
-  const journal: Journal = { id: '0123abcd', root, format: 'sha1', store: '../store', steps, newFolders: [], oldFolders: [], lines: [{ file: '../log', line: '{}' }] };
+  const journal: Journal = {
+    id: '0123abcd',
+    root,
+    format: 'sha1',
+    store: '../store',
+    steps,
+    newFolders: [],
+    oldFolders: [],
+    lines: [{ file: '../log', line: '{}' }],
+  };
   mkdirSync(folder);
   await writeJournal(folder, journal);
   const path = journalPath(folder, journal);
   const whole = readFileSync(path);
   expect(readJournal(path)).toEqual(journal);
 
-  const changesNothing = fc.asyncProperty(fc.nat(whole.length - 2), fc.integer({ min: 1, max: 255 }), fc.boolean(), async (at, flip, isTorn) => {
-    writeFileSync(path, isTorn ? whole.subarray(0, at) : whole.map((byte, index) => (index === at ? byte ^ flip : byte)));
-    await recover(folder);
-    expect([contents(root), readdirSync(folder).length]).toEqual([before, isTorn ? 0 : 1]);
-  });
+  const changesNothing = fc.asyncProperty(
+    fc.nat(whole.length - 2),
+    fc.integer({ min: 1, max: 255 }),
+    fc.boolean(),
+    async (at, flip, isTorn) => {
+      writeFileSync(path, isTorn ? whole.subarray(0, at) : whole.map((byte, index) => (index === at ? byte ^ flip : byte)));
+      await recover(folder);
+      expect([contents(root), readdirSync(folder).length]).toEqual([before, isTorn ? 0 : 1]);
+    },
+  );
   await fc.assert(changesNothing, seeded(300));
 });

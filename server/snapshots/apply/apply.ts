@@ -81,7 +81,10 @@ export async function apply(request: Apply): Promise<void> {
   const { conflicts, ...planned } = await plan(root, store.format, request.changes);
   if (conflicts.length > 0) throw conflictError(root, conflicts);
   const journal: Journal = { ...planned, id: randomId(), root, format: store.format, store: '', lines: [] };
-  if (!request.journal) return writeNew(journal, request).then(() => swap(journal)).then(() => finish(journal));
+  if (!request.journal)
+    return writeNew(journal, request)
+      .then(() => swap(journal))
+      .then(() => finish(journal));
 
   const { folder, record } = request.journal;
   const lines = await record(journal.steps);

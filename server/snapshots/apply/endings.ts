@@ -58,7 +58,10 @@ export async function rollBack(journal: Journal): Promise<void> {
   const { root, steps, newFolders, oldFolders } = journal;
   await removeNew(journal);
   await paced(newFolders.toReversed(), (folder) => removeIfEmpty(root, folder));
-  await paced(oldFolders, ([folder, mode]) => makeWay(root, folder) && !statIfPresent(onDisk(root, folder)) && mkdirSync(onDisk(root, folder), mode));
+  await paced(
+    oldFolders,
+    ([folder, mode]) => makeWay(root, folder) && !statIfPresent(onDisk(root, folder)) && mkdirSync(onDisk(root, folder), mode),
+  );
   await paced(steps.entries(), async ([row, step]) => {
     const old = temporary(journal, row, 'old');
     if (statIfPresent(old) && !(makeWay(root, step.path) && moveIfFree(old, onDisk(root, step.path)))) await discardOld(journal, row, step);

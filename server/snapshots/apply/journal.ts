@@ -51,5 +51,7 @@ export function readJournal(path: string): Journal | undefined {
   if (!text?.endsWith('\n')) return undefined;
   const json = text.slice(text.indexOf(' ') + 1, -1);
   if (text.startsWith(`${digest(json)} `)) return JSON.parse(json) as Journal;
-  throw new OffshootError('DAMAGED_DATA', `The journal ${path} is damaged, so the files that it names were left as they are.`, { file: path });
+  throw new OffshootError('DAMAGED_DATA', `The journal ${path} is damaged, so the files that it names were left as they are.`, {
+    file: path,
+  });
 }

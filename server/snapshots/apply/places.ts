@@ -54,7 +54,8 @@ export function removeIfEmpty(root: string, folder: string): void {
 /** Removes a folder that holds only folders. False when it holds anything else. */
 export function removeEmptyFolders(root: string, folder: string): boolean {
   const place = onDisk(root, folder);
-  if (!statIfPresent(place)?.isDirectory() || !readNames(place).every((name) => removeEmptyFolders(root, childPath(folder, name)))) return false;
+  if (!statIfPresent(place)?.isDirectory() || !readNames(place).every((name) => removeEmptyFolders(root, childPath(folder, name))))
+    return false;
   removeIfEmpty(root, folder);
   return !statIfPresent(place);
 }

@@ -35,11 +35,16 @@ export interface Plan {
 export function assertSafePath(path: string): void {
   const isSafe = (name: string): boolean =>
     !['', '.', '..'].includes(name) && !isGitName(name) && !name.includes('\0') && !(process.platform === 'win32' && /[\\:]/.test(name));
-  if (!path.split('/').every(isSafe)) throw new OffshootError('UNSAFE_PATH', `The path ${JSON.stringify(path)} is outside the folder or names git's own data.`);
+  if (!path.split('/').every(isSafe))
+    throw new OffshootError('UNSAFE_PATH', `The path ${JSON.stringify(path)} is outside the folder or names git's own data.`);
 }
 
 /** What is at a path, by content: an entry, `undefined` for nothing, or `null` for what no snapshot could hold. */
-export async function contentAt(path: string | Buffer, format: ObjectFormat, stats = statIfPresent(path)): Promise<{ id: string; isLink: boolean } | null | undefined> {
+export async function contentAt(
+  path: string | Buffer,
+  format: ObjectFormat,
+  stats = statIfPresent(path),
+): Promise<{ id: string; isLink: boolean } | null | undefined> {
   if (!stats) return undefined;
   if (!stats.isFile() && !stats.isSymbolicLink()) return null;
   const id = await hashFile(path, stats.isSymbolicLink(), { format });
@@ -58,7 +63,8 @@ export async function plan(root: string, format: ObjectFormat, changes: Change[]
   const removedFolded = new Map([...removed].map((path) => [folded(path), path]));
   const written = new Set(changes.filter(({ to }) => to).map(({ path }) => path));
   const folderStats = new Map<string, Stats | undefined>();
-  const folderAt = (path: string): Stats | undefined => (folderStats.has(path) ? folderStats : folderStats.set(path, statIfPresent(onDisk(root, path)))).get(path);
+  const folderAt = (path: string): Stats | undefined =>
+    (folderStats.has(path) ? folderStats : folderStats.set(path, statIfPresent(onDisk(root, path)))).get(path);
   const result: Plan = { steps: [], conflicts: [], newFolders: [], oldFolders: [] };
   const givesWay = (path: string): boolean => {
     const stats = statIfPresent(onDisk(root, path));
@@ -91,7 +97,14 @@ export async function plan(root: string, format: ObjectFormat, changes: Change[]
 
     const lasting = ancestors.findIndex((folder, depth) => depth === gap || written.has(folder));
     const near = ancestors[(lasting < 0 ? ancestors.length : lasting) - 1] ?? '';
-    result.steps.push({ path, old: isDone ? to : from, to, near, executable, stats: stats?.isFile() ? { mode: stats.mode, uid: stats.uid, gid: stats.gid } : undefined });
+    result.steps.push({
+      path,
+      old: isDone ? to : from,
+      to,
+      near,
+      executable,
+      stats: stats?.isFile() ? { mode: stats.mode, uid: stats.uid, gid: stats.gid } : undefined,
+    });
     if (gap >= 0 && to) result.newFolders.push(...ancestors.slice(gap));
     return;
   });

@@ -28,7 +28,12 @@ function keepTrying(job: () => Promise<unknown>, delayMs = FIRST_RETRY_MS): void
 /** Once an apply has happened, nothing may make it seem to have failed. Its journal stays until all is tidy. */
 export async function tidyUp(folder: string, journal: Journal): Promise<void> {
   const tidy = async (): Promise<void> => {
-    await allFinished(journal.lines.map(({ file }) => join(folder, file)).filter((file) => existsSync(file)).map(syncLog));
+    await allFinished(
+      journal.lines
+        .map(({ file }) => join(folder, file))
+        .filter((file) => existsSync(file))
+        .map(syncLog),
+    );
     await finish(journal);
     rmSync(journalPath(folder, journal), { force: true });
   };

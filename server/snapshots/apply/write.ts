@@ -11,7 +11,12 @@ export interface WriteOptions {
 }
 
 /** Creates a file or link from the store. It fails if the path exists. */
-export async function writeEntry(objects: Objects, entry: Entry, path: string | Buffer, { permissions, owner, durable }: WriteOptions = {}): Promise<void> {
+export async function writeEntry(
+  objects: Objects,
+  entry: Entry,
+  path: string | Buffer,
+  { permissions, owner, durable }: WriteOptions = {},
+): Promise<void> {
   if (entry.mode === LINK) return symlinkSync(await objects.read(entry.id), path);
   const descriptor = openSync(path, 'wx', permissions ?? (entry.mode === EXECUTABLE ? 0o777 : 0o666));
   try {

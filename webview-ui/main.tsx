@@ -19,7 +19,7 @@ import { ThreadPage } from './thread/thread';
 function Content({ view }: { view: View }): VNode {
   switch (view.page) {
     case 'thread':
-      return <ThreadPage id={view.thread} />;
+      return <ThreadPage />;
     case 'compare':
       return <ComparePage ids={view.threads} />;
     case 'forkPoint':

@@ -11,8 +11,6 @@ export type PageActions = { [A in ActionName]?: (...given: Parameters<Actions[A]
 export class Bridge {
   private ready = false;
   private closed = false;
-  /** A thread's id for each watch that the page holds. */
-  private watches: string[] = [];
 
   constructor(
     private readonly services: Services,
@@ -24,17 +22,13 @@ export class Bridge {
     const listeners = vscode.Disposable.from(
       panel.webview.onDidReceiveMessage((message: FromPage) => this.receive(message)),
       panel.onDidChangeViewState(() => this.send('visible', panel.visible)),
-      backend.onDidConnect(() => {
-        this.watches = [];
-        this.send('reconnected', null);
-      }),
+      backend.onDidConnect(() => this.send('reconnected', null)),
       ...TOPICS.map((topic) => backend.on(topic, (payload) => this.send(topic, payload))),
       backend.on('thread/event', (payload) => 'thread' in view && payload.thread === view.thread && this.send('thread/event', payload)),
     );
     panel.onDidDispose(() => {
       this.closed = true;
       listeners.dispose();
-      this.unwatch();
     });
   }
 
@@ -69,15 +63,6 @@ export class Bridge {
     if (!granted.includes(request.name)) throw new OffshootError('FORBIDDEN', `The ${this.view.page} page may not use ${request.name}.`);
     if (request.type === 'command') return this.services.commands.run(request.name, request.argument);
     if (request.type === 'action') return this.actions[request.name]?.(request.argument as never);
-
-    const result = await this.services.backend.call(request.name, request.argument);
-    if (request.name === 'thread/watch') this.watches.push((request.argument as { thread: string }).thread);
-    if (this.closed) this.unwatch();
-    return result;
-  }
-
-  private unwatch(): void {
-    const { backend, log } = this.services;
-    for (const thread of this.watches.splice(0)) backend.call('thread/unwatch', { thread }).catch((error: Error) => log.debug(error.message));
+    return this.services.backend.call(request.name, request.argument);
   }
 }

@@ -5,6 +5,7 @@ import type { Services } from '../services/services';
 import { pickProject } from '../ui/pick-project';
 import { chooseCompared } from './choose-compared';
 import { Panels, tabTitleOf } from './panels';
+import { feedThread } from './thread-feed';
 
 async function openConfigFile({ backend }: Services, project: string, file: string, line = 1): Promise<void> {
   const { files, values } = await backend.call('project/settings', { project });
@@ -26,7 +27,8 @@ function registerThreadPages(services: Services): void {
   const built = new Panels(services, 'built', {
     title: ({ thread }) => `Built: ${tabTitleOf(services, thread)}`,
     threads: ({ thread }) => [thread],
-    actions: ({ thread }) => ({
+    actions: ({ thread }, panel) => ({
+      ...feedThread(services, panel, thread),
       async openInNewWindow() {
         const { cwd } = await threads.require(thread);
         await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(cwd), { forceNewWindow: true });

@@ -11,7 +11,7 @@ export interface PageKind<P extends Page> {
   key?(view: ViewOf<P>): string;
   /** The tab closes once all of these threads are deleted. */
   threads?(view: ViewOf<P>): string[];
-  actions?(view: ViewOf<P>): PageActions;
+  actions?(view: ViewOf<P>, panel: vscode.WebviewPanel): PageActions;
   /** The user brought the tab to the front. */
   activated?(view: ViewOf<P>): void;
 }
@@ -61,7 +61,8 @@ export class Panels<P extends Page> {
 
   private adopt(panel: vscode.WebviewPanel, view: ViewOf<P>): Bridge {
     const { extensionUri } = this.services.context;
-    const bridge = new Bridge(this.services, panel, view, { copy: (text) => vscode.env.clipboard.writeText(text), ...this.kind.actions?.(view) });
+    const actions: PageActions = { copy: (text) => vscode.env.clipboard.writeText(text), ...this.kind.actions?.(view, panel) };
+    const bridge = new Bridge(this.services, panel, view, actions);
     const reportIfActive = (): unknown => panel.active && this.kind.activated?.(view);
     this.bridges.set(this.keyOf(view), bridge);
     panel.onDidDispose(() => this.bridges.delete(this.keyOf(view)));

@@ -3,6 +3,7 @@ import { OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import { withAttachment } from '../../server/protocol/webview';
 import { Panels, tabTitleOf } from '../pages/panels';
+import { feedThread } from '../pages/thread-feed';
 import type { Services } from '../services/services';
 import { pickThread } from '../ui/pick-thread';
 import { withProgress } from '../ui/progress';
@@ -16,7 +17,8 @@ export function registerThreadTabs(services: Services): void {
     title: ({ thread }) => tabTitleOf(services, thread),
     threads: ({ thread }) => [thread],
     activated: ({ thread }) => focus.set(thread),
-    actions: ({ thread }) => ({
+    actions: ({ thread }, panel) => ({
+      ...feedThread(services, panel, thread),
       loadDraft: () => drafts.load(thread),
       saveDraft: (draft) => drafts.save(thread, draft),
       editorSelection: () => lastSelection(),

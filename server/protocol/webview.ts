@@ -2,7 +2,7 @@ import type { CommandName, Commands } from './commands';
 import type { Notifications, Topic } from './connection';
 import type { ErrorBody } from './errors';
 import type { Method, Params } from './requests';
-import type { Attachment } from './threads';
+import type { Attachment, Prompt, ThreadDetail } from './threads';
 
 /** What a panel shows. The page stores it, so that the panel comes back after a window reload. */
 export type View =
@@ -27,9 +27,15 @@ export function withAttachment(draft: Draft, added: Attachment): Draft {
   return { ...draft, attachments: [...others, added] };
 }
 
+/** A long thread opens on its last prompts, and gets earlier ones as they are scrolled to. */
+export const PROMPTS_AT_ONCE = 12;
+
 /** What only the editor can do for a page. */
 export interface Actions {
   copy(text: string): void;
+  /** Its first `hidden` prompts come as outlines. Every later change comes as `thread/event`. */
+  loadThread(asked: { hidden?: number }): { thread: ThreadDetail; hidden: number };
+  loadPrompts(slice: { from: number; to: number }): Prompt[];
   loadDraft(): Draft;
   saveDraft(draft: Draft): void;
   editorSelection(): Attachment | null;
@@ -48,7 +54,7 @@ interface Grant {
 /** All that each page may ask for. Whatever replaces or deletes work is a command, which asks in the editor's own dialogs. */
 export const GRANTS: Record<Page, Grant> = {
   thread: {
-    methods: ['thread/watch', 'thread/prepare', 'thread/update', 'thread/files', 'agents/survey', 'run/ask', 'run/continue', 'run/cancel', 'run/answer'],
+    methods: ['thread/prepare', 'thread/update', 'thread/files', 'agents/survey', 'run/ask', 'run/continue', 'run/cancel', 'run/answer'],
     commands: [
       'newThread', 'openThread', 'renameThread', 'deleteThread', 'repairTree', 'restore', 'undoRestore', 'showTimeline', 'showSnapshotDiff',
       'fork', 'forkNow', 'showForkPoint', 'compare', 'trySeveralWays', 'review', 'land', 'drop', 'update', 'resolveConflicts', 'verify',
@@ -57,7 +63,7 @@ export const GRANTS: Record<Page, Grant> = {
   },
   forkPoint: { methods: ['thread/summary', 'thread/forkPoint'], commands: ['openThread', 'compare'] },
   built: {
-    methods: ['thread/watch', 'tree/status', 'run/cancel'],
+    methods: ['tree/status', 'run/cancel'],
     commands: ['openThread', 'openTerminal', 'openTreeFile', 'preview', 'runSetup', 'showProjectSettings'],
   },
   compare: { methods: ['thread/list', 'thread/compare'], commands: ['openThread', 'review', 'land', 'verify', 'stop', 'showSnapshotDiff'] },
@@ -84,7 +90,7 @@ export interface Signals extends Notifications {
   /** The answer to `ready`, and sent again whenever the user opens the page. */
   show: { view: View; visible: boolean };
   visible: boolean;
-  /** The backend is a new process: watches are gone, and anything may have changed. */
+  /** The backend is a new process: anything may have changed. */
   reconnected: null;
   /** The workspace's folders, the stored keys or the editor's models changed. */
   editorChanged: null;

@@ -75,7 +75,7 @@ function HtmlPages({ thread: { id: thread, pages } }: { thread: ThreadDetail }):
 }
 
 export function BuiltPage({ id }: { id: string }): VNode {
-  const loading = useThread(id);
+  const loading = useThread();
   const lead = loading.value && <Link onPress={() => command('openThread', { thread: id })}>{printable(loading.value.title)}</Link>;
   return (
     <Page title="What this thread built" lead={lead}>

@@ -2,8 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { ThreadDetail } from '../../server/protocol/threads';
 import { Composer } from '../composer/composer';
-import type { Loading } from '../host/hooks';
-import { useThread } from '../host/use-thread';
+import { useThread, type LiveThread } from '../host/use-thread';
 import { Failure, Loaded } from '../parts/layout';
 import { STATE_LOOKS } from '../parts/status';
 import { ChangesetBar } from './changeset-bar';
@@ -23,14 +22,14 @@ function Announcer({ thread: { state } }: { thread: ThreadDetail }): VNode {
   return <div class="unseen" role="status">{news}</div>;
 }
 
-function Conversation({ thread, loading }: { thread: ThreadDetail; loading: Loading<ThreadDetail> }): VNode {
+function Conversation({ thread, loading }: { thread: ThreadDetail; loading: LiveThread }): VNode {
   const { id, project, tree, cwd, checkout } = thread;
   const scope = useMemo(() => ({ thread: id, project, root: tree.path, cwd, checkout }), [id, project, tree.path, cwd, checkout]);
   return (
     <ScopeContext.Provider value={scope}>
       <main class="thread">
         <Header thread={thread} />
-        <Transcript thread={thread} />
+        <Transcript thread={thread} hidden={loading.hidden} reveal={loading.reveal} />
         <div class="dock">
           <div class="column">
             <Failure of={loading} />
@@ -44,8 +43,8 @@ function Conversation({ thread, loading }: { thread: ThreadDetail; loading: Load
   );
 }
 
-export function ThreadPage({ id }: { id: string }): VNode {
-  const loading = useThread(id);
+export function ThreadPage(): VNode {
+  const loading = useThread();
   if (loading.value) return <Conversation thread={loading.value} loading={loading} />;
   return <main class="page"><Loaded from={loading} waiting="Opening the thread…">{() => null}</Loaded></main>;
 }

@@ -1,6 +1,9 @@
 import { Fragment, type VNode } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { ThreadDetail } from '../../server/protocol/threads';
+import { PROMPTS_AT_ONCE } from '../../server/protocol/webview';
+import { attempt } from '../host/problems';
+import type { LiveThread } from '../host/use-thread';
 import { Checks, didAnything, Setup } from '../parts/commands';
 import { IconButton, Link } from '../parts/controls';
 import { Empty } from '../parts/layout';
@@ -11,14 +14,14 @@ import { Turn } from './turn';
 import { isUsable } from './unusable';
 import { useScrolling } from './use-scrolling';
 
-/** A long thread opens on its last prompts, and draws earlier ones as they are scrolled to. */
-const PROMPTS_AT_ONCE = 12;
+type Revealing = Pick<LiveThread, 'hidden' | 'reveal'>;
 
-function Earlier({ hidden, reveal }: { hidden: number; reveal(prompts: number): void }): VNode {
+function Earlier({ hidden, reveal }: Revealing): VNode {
   const marker = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const root = marker.current?.closest('.transcript');
-    const sight = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reveal(PROMPTS_AT_ONCE), { root, rootMargin: '400px' });
+    const revealIfSeen: IntersectionObserverCallback = (seen) => seen.at(-1)?.isIntersecting && attempt(() => reveal(PROMPTS_AT_ONCE));
+    const sight = new IntersectionObserver(revealIfSeen, { root, rootMargin: '400px' });
     if (marker.current) sight.observe(marker.current);
     return () => sight.disconnect();
   }, [hidden]);
@@ -40,16 +43,11 @@ function Welcome({ thread: { tree } }: { thread: ThreadDetail }): VNode {
   );
 }
 
-export function Transcript({ thread }: { thread: ThreadDetail }): VNode {
+export function Transcript({ thread, hidden, reveal }: Revealing & { thread: ThreadDetail }): VNode {
   const { id, prompts, setup, verify, state } = thread;
-  const [hidden, setHidden] = useState(Math.max(0, prompts.length - PROMPTS_AT_ONCE));
   const { scroller, following, onScroll, follow, holdPlace } = useScrolling();
   useLayoutEffect(follow, [prompts.length]);
-
-  function reveal(more: number): void {
-    holdPlace();
-    setHidden(Math.max(0, hidden - more));
-  }
+  useMemo(holdPlace, [hidden]);
 
   // A setup that needs attention goes where the user is looking.
   const setupCard = didAnything(setup) && <Setup thread={id} setup={setup} />;

@@ -1,7 +1,11 @@
-import { linkSync, mkdirSync, readFileSync, renameSync, statSync, truncateSync } from 'node:fs';
+import { once } from 'node:events';
+import { linkSync, mkdirSync, renameSync, statSync, truncateSync } from 'node:fs';
+import { request } from 'node:http';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { DEFAULT_LIMITS } from '../../server/protocol/projects';
+import { usageOf } from '../soak/usage';
 import { write } from '../support/folders';
 import { project, refusal } from '../support/threads';
 
@@ -15,8 +19,7 @@ function capped(config: { limits?: object; verify?: object } = {}, plain = false
   const made = project({ 'a.txt': 'a\n' }, { plain, env, config: { threads: { spares: 0 }, ...config } });
   const expectBounded = (mostMib = MOST_MIB) => {
     expect(made.backend.log.match(/started as process/g)).toHaveLength(1);
-    const peak = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${made.backend.pid}/status`, 'utf8'))![1]) / 1024;
-    expect(peak).toBeLessThan(mostMib);
+    expect(usageOf(made.backend.pid).peakMemory).toBeLessThan(mostMib);
   };
   return { ...made, expectBounded };
 }
@@ -77,5 +80,28 @@ test('a prompt and a config file past the limit are refused', async () => {
   );
   sparse(path, '.offshoot/config.json', 4096 * MIB);
   expect((await refusal(backend.call('project/trust', { project: path }))).message).toContain('limits.inputBytes');
+  expectBounded();
+});
+
+test('an HTTP body without end is cut off', async () => {
+  const { backend, expectBounded } = capped();
+  const { child } = backend.spawnCli(['serve']);
+  const { url, token } = JSON.parse(String(await once(child.stdout, 'data')));
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const post = request(new URL('/api/threads', url), { method: 'POST', headers });
+  const spaces = Buffer.alloc(MIB, ' ');
+  new Readable({
+    read() {
+      this.push(spaces);
+    },
+  }).pipe(post);
+  // The server may close the connection before its refusal has been read.
+  const ending = await new Promise((resolve) =>
+    post.on('response', ({ statusCode }) => resolve(statusCode)).on('error', ({ code }: any) => resolve(code)),
+  );
+  post.destroy();
+  expect([413, 'EPIPE', 'ECONNRESET']).toContain(ending);
+  expect(usageOf(child.pid!).peakMemory).toBeLessThan(MOST_MIB);
+  await backend.start();
   expectBounded();
 });

@@ -1,14 +1,14 @@
 import { execFile, spawnSync } from 'node:child_process';
-import { mkdirSync, renameSync } from 'node:fs';
+import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { FaultyBackend, SMALL_DISK_BYTES } from '../soak/faulty-backend';
 import { assertNoOrphans, observe, picture } from '../soak/inspect';
-import { EVERY_CHANGE, stage, type Operation } from '../soak/scenarios';
+import { EVERY_CHANGE, stage, type ChangeKind, type Operation } from '../soak/scenarios';
 import { sweep } from '../soak/sweep';
 import { ROOT } from '../support/dist';
-import { scratch, write } from '../support/folders';
+import { read, scratch, write } from '../support/folders';
 
 const LONG = { timeout: 600_000 };
 const OPERATIONS: Operation[] = ['land', 'undo landing', 'restore', 'new thread', 'archive', 'rebuild', 'delete and compaction'];
@@ -60,10 +60,10 @@ test.runIf(canMount)('on a disk that really is full, each operation is whole or 
 });
 
 describe('a landing that was cut off', () => {
-  async function cutOffAt(step: string) {
+  async function cutOffAt(step: string, changes: ChangeKind[] = ['edit', 'fileToFolder']) {
     const backend = new FaultyBackend({ config: { threads: { spares: 0 } } });
     onTestFinished(() => backend.dispose());
-    const { project, changed } = stage(backend, ['edit', 'fileToFolder']);
+    const { project, changed } = stage(backend, changes);
     const thread = await changed();
     const before = await observe(backend, project);
     expect((await backend.struck({ fault: 'kill' }, { only: step }, () => thread.call('changeset/land'))).step).toBeDefined();
@@ -82,6 +82,23 @@ describe('a landing that was cut off', () => {
     await backend.call('changeset/undo', { project });
     expect(picture(project)).toEqual(before.checkout);
     await assertNoOrphans(backend, project);
+  });
+
+  test('keeps what a program wrote to a file that was already moved aside', async () => {
+    const { backend, project } = await cutOffAt('write .*history.jsonl');
+    const displaced = Object.keys(picture(project)).find((path) => path.endsWith('-0.old'))!;
+    appendFileSync(join(project, displaced), 'late\n');
+    await assertNoOrphans(backend, project);
+    const kept = Object.keys(picture(project)).find((path) => path.startsWith('edit.txt.offshoot-kept-'))!;
+    expect([read(project, 'edit.txt'), read(project, kept)]).toEqual(['new\n', 'old\nlate\n']);
+  });
+
+  test('and cannot be taken back yet blocks other work there, until there is room', async () => {
+    const { backend, project, thread, before } = await cutOffAt('write .*log.jsonl', ['folderToLink']);
+    const { error } = await backend.struck({ fault: 'ENOSPC' }, { only: 'mkdir .*shrinks' }, () => backend.call('thread/new', { project }));
+    expect(error).toMatchObject({ code: 'DISK_FULL', message: expect.stringContaining('cannot be taken back yet') });
+    await thread.call('changeset/update');
+    expect(picture(project)).toEqual(before.checkout);
   });
 
   test('never takes a file that the user has put into one of its new folders', async () => {

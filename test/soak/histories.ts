@@ -18,7 +18,7 @@ export interface Targets {
 
 const CLIENTS = 4;
 const ACTIONS_EACH = 100;
-const LONGEST_LIFE_MS = 2000;
+const LONGEST_LIFE_MS = 1200;
 /** Git's helper processes end after 20 idle seconds. */
 const REST_MS = 22_000;
 const MOST = { memory: 400, handles: 500, children: 120 };

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, unlinkSync } from 'node:fs';
+import { chmodSync, mkdirSync, renameSync, unlinkSync } from 'node:fs';
 import { statIfPresent, syncFolder } from '../../system/files';
 import { log } from '../../system/log';
 import { inParallel, paced } from '../../system/pace';
@@ -58,10 +58,12 @@ export async function rollBack(journal: Journal): Promise<void> {
   const { root, steps, newFolders, oldFolders } = journal;
   await removeNew(journal);
   await paced(newFolders.toReversed(), (folder) => removeIfEmpty(root, folder));
-  await paced(
-    oldFolders,
-    ([folder, mode]) => makeWay(root, folder) && !statIfPresent(onDisk(root, folder)) && mkdirSync(onDisk(root, folder), mode),
-  );
+  await paced(oldFolders, ([folder, mode]) => {
+    const place = onDisk(root, folder);
+    if (!makeWay(root, folder) || statIfPresent(place)) return;
+    mkdirSync(place, mode);
+    chmodSync(place, mode); // the umask took some away
+  });
   await paced(steps.entries(), async ([row, step]) => {
     const old = temporary(journal, row, 'old');
     if (statIfPresent(old) && !(makeWay(root, step.path) && moveIfFree(old, onDisk(root, step.path)))) await discardOld(journal, row, step);

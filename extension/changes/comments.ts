@@ -38,8 +38,8 @@ export class ReviewComments {
 
   private placeOf(uri: vscode.Uri): Pick<Draft, 'thread' | 'path' | 'side'> | undefined {
     if (uri.scheme === SNAPSHOT_SCHEME) {
-      const { baseOf, path } = snapshotFileOf(uri);
-      return baseOf ? { thread: baseOf, path, side: 'base' } : undefined;
+      const file = snapshotFileOf(uri);
+      return file?.baseOf ? { thread: file.baseOf, path: file.path, side: 'base' } : undefined;
     }
     const found = this.services.threads.locate(uri);
     return found && { thread: found.thread.id, path: found.path, side: 'tree' };

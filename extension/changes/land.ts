@@ -65,8 +65,10 @@ export function registerLanding(services: Services, reviews: Reviews, expectatio
       await reviews.refresh(thread);
     });
 
-  for (const name of ['land', 'landReviewed'] as const) commands.registerForThread(name, land, WITH_CHANGES);
-  for (const name of ['drop', 'dropReviewed'] as const) commands.registerForThread(name, drop, WITH_CHANGES);
+  commands.registerForThread('land', land, WITH_CHANGES);
+  commands.registerForThread('drop', drop, WITH_CHANGES);
+  commands.registerForThread('landReviewed', (thread, chosen) => reviews.isVisible(thread.id) && land(thread, chosen));
+  commands.registerForThread('dropReviewed', (thread, chosen) => reviews.isVisible(thread.id) && drop(thread, chosen));
   commands.registerForThread('release', async ({ id, title }) => {
     const { released } = await backend.call('changeset/release', { thread: id });
     notify(released ? `The changeset of ${quoted(title)} is released.` : `No run holds the changeset of ${quoted(title)}.`);

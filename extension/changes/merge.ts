@@ -3,7 +3,7 @@ import type { MergeConflict } from '../../server/protocol/changesets';
 import { OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
-import { snapshotUri } from '../snapshots/snapshot-files';
+import { emptyUri, snapshotUri } from '../snapshots/snapshot-files';
 import { answered, notify } from '../ui/dialogs';
 import { ifFile, treeUri } from '../ui/editors';
 import { asLabel, count, quoted } from '../ui/text';
@@ -23,7 +23,7 @@ const CONFLICTED = {
 async function openMergeEditor({ project, tree }: ThreadSummary, { path, base, checkout, thread }: MergeConflict): Promise<void> {
   const side = (snapshot: string): vscode.Uri => snapshotUri({ project, snapshot, path });
   await vscode.commands.executeCommand('_open.mergeEditor', {
-    base: (await ifFile(side(base))) ?? snapshotUri({ project, snapshot: null, path }),
+    base: (await ifFile(side(base))) ?? emptyUri(side(base)),
     input1: { uri: side(checkout), title: 'Your checkout' },
     input2: { uri: side(thread), title: 'The thread' },
     output: treeUri(tree.path, path),

@@ -58,6 +58,11 @@ export class Reviews {
     return this.inFront() === thread ? this.opened.get(thread) : undefined;
   }
 
+  /** While one review replaces another, the title bar's buttons still belong to the old one. */
+  isVisible(thread: string): boolean {
+    return this.tabsOf(thread).some(({ isActive }) => isActive);
+  }
+
   async open(thread: ThreadSummary, skip = 0): Promise<void> {
     const changeset = await this.services.changesets.refresh(thread.id);
     if (changeset.files.length === 0) throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} has no changes.`);

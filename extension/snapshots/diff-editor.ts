@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { FileChange } from '../../server/protocol/changesets';
-import { allTabs } from '../ui/editors';
-import { snapshotUri } from './snapshot-files';
+import { allTabs, isThreadTab } from '../ui/editors';
+import { emptyUri, snapshotUri } from './snapshot-files';
 
 /** The multi-file diff editor loads all of its files before it paints any. */
-export const FILES_AT_ONCE = 150;
+export const FILES_AT_ONCE = 100;
+/** With some sixty added or deleted files it goes blank, having disposed of the empty sides that it made itself. */
+const MOST_ONE_SIDED = 25;
 
 export interface DiffSides {
   originalUri: vscode.Uri | undefined;
@@ -19,9 +21,20 @@ export function sidesOf(file: FileChange, before: (path: string) => vscode.Uri, 
   };
 }
 
+function withBothSides({ originalUri, modifiedUri }: DiffSides): DiffSides {
+  return { originalUri: originalUri ?? (modifiedUri && emptyUri(modifiedUri)), modifiedUri: modifiedUri ?? (originalUri && emptyUri(originalUri)) };
+}
+
 /** Unlike `vscode.changes`, this takes a URI for the editor itself, which its title bar's commands receive. */
-export async function openMultiDiff(multiDiffSourceUri: vscode.Uri, title: string, resources: DiffSides[]): Promise<void> {
-  await vscode.commands.executeCommand('_workbench.openMultiDiffEditor', { multiDiffSourceUri, title, resources });
+export async function openMultiDiff(multiDiffSourceUri: vscode.Uri, title: string, sides: DiffSides[]): Promise<void> {
+  const oneSided = sides.filter(({ originalUri, modifiedUri }) => !originalUri || !modifiedUri);
+  const resources = oneSided.length > MOST_ONE_SIDED ? sides.map(withBothSides) : sides;
+  try {
+    await vscode.commands.executeCommand('_workbench.openMultiDiffEditor', { multiDiffSourceUri, title, resources });
+  } catch (error) {
+    const closedWhileLoading = (error as Error).message.includes('has been disposed');
+    if (!closedWhileLoading) throw error;
+  }
 }
 
 export async function openFileDiff({ originalUri, modifiedUri }: DiffSides, title: string): Promise<void> {
@@ -46,8 +59,7 @@ export async function focusColumn(column: number): Promise<void> {
 
 /** Keeps a thread's conversation in view. */
 export async function leaveThreadTab(): Promise<void> {
-  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-  if (input instanceof vscode.TabInputWebview && input.viewType.endsWith('offshoot.thread')) await focusColumn(activeColumn() + 1);
+  if (isThreadTab(vscode.window.tabGroups.activeTabGroup.activeTab)) await focusColumn(activeColumn() + 1);
 }
 
 export interface SnapshotDiff {

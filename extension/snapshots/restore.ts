@@ -4,6 +4,7 @@ import type { RestorePreview, RestoreTarget, ThreadSummary } from '../../server/
 import { guarded } from '../changes/guards';
 import type { Services } from '../services/services';
 import { answered, confirm, notify } from '../ui/dialogs';
+import { allTabs, isThreadTab } from '../ui/editors';
 import { describeChange, listChanges } from '../ui/file-changes';
 import { withProgress } from '../ui/progress';
 import { asLabel, count, listed, moment } from '../ui/text';
@@ -29,6 +30,8 @@ async function restore(services: Services, thread: ThreadSummary, to: RestoreTar
       const done = await guarded(services, thread, 'Restore', (allow) =>
         withProgress('Restoring', (options) => backend.call('snapshot/restore', { ...request, expect: preview.current, allow }, options)),
       );
+      const noticeInView = services.focus.thread?.id === thread.id && allTabs().some((tab) => tab.isActive && isThreadTab(tab));
+      if (noticeInView) return;
       notify(`Restored ${count(done.files.length, 'file')}.`, { 'Undo Last Restore': () => commands.run('undoRestore', { thread: thread.id }) });
     } catch (error) {
       if (!isRefusal(error, 'STALE')) throw error;

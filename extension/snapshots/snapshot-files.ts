@@ -8,8 +8,7 @@ export const SNAPSHOT_SCHEME = 'offshoot-snapshot';
 
 export interface SnapshotFile {
   project: string;
-  /** Null for an empty file, as the base of one that both sides created. */
-  snapshot: string | null;
+  snapshot: string;
   path: string;
   /** Set on the base side of a thread's changeset, which takes comments. */
   baseOf?: string;
@@ -20,8 +19,13 @@ export function snapshotUri(file: SnapshotFile, shownIn = '/'): vscode.Uri {
   return fileIn(shownIn, file.path).with({ scheme: SNAPSHOT_SCHEME, query: JSON.stringify(file) });
 }
 
-export function snapshotFileOf(uri: vscode.Uri): SnapshotFile {
-  return JSON.parse(uri.query) as SnapshotFile;
+/** An empty file with the same path as `other`. */
+export function emptyUri(other: vscode.Uri): vscode.Uri {
+  return other.with({ scheme: SNAPSHOT_SCHEME, query: '' });
+}
+
+export function snapshotFileOf(uri: vscode.Uri): SnapshotFile | undefined {
+  return uri.query ? (JSON.parse(uri.query) as SnapshotFile) : undefined;
 }
 
 /** A file system rather than a text provider, so that VS Code itself decodes the bytes and shows images. */
@@ -30,15 +34,16 @@ export function registerSnapshotFiles({ context, backend }: Services): void {
     maxSize: 32 * 2 ** 20,
     sizeCalculation: (bytes) => bytes.length + 1024,
     async fetchMethod(_key, _stale, { context: uri }) {
-      const { project, snapshot, path } = snapshotFileOf(uri);
-      if (snapshot === null) return new Uint8Array();
+      const named = snapshotFileOf(uri);
+      if (!named) return new Uint8Array();
+      const { project, snapshot, path } = named;
       const file = await backend.call('snapshot/read', { project, snapshot, path });
       if (!file) throw vscode.FileSystemError.FileNotFound(uri);
       return Buffer.from(file.base64, 'base64');
     },
     ignoreFetchAbort: true,
   });
-  const readFile = (uri: vscode.Uri): Promise<Uint8Array> => contents.forceFetch(uri.query, { context: uri });
+  const readFile = (uri: vscode.Uri): Promise<Uint8Array> => contents.forceFetch(uri.toString(), { context: uri });
   const provider: vscode.FileSystemProvider = {
     ...FLAT_FILE_SYSTEM,
     stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),

@@ -59,3 +59,7 @@ export function saveEditsIn(folder: string): Promise<void> {
 export function allTabs(): vscode.Tab[] {
   return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
 }
+
+export function isThreadTab(tab: vscode.Tab | undefined): boolean {
+  return tab?.input instanceof vscode.TabInputWebview && tab.input.viewType.endsWith('offshoot.thread');
+}

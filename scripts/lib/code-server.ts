@@ -35,7 +35,6 @@ export interface ServeOptions {
 
 export interface Served {
   url: string;
-  settingsFile: string;
   ended: Promise<unknown>;
   stop(): Promise<void>;
 }
@@ -44,9 +43,8 @@ export interface Served {
 export async function serveWorkbench({ profile, vsix, password, settings, env }: ServeOptions): Promise<Served> {
   const { node, entry } = getCodeServer();
   const config = join(profile, 'config.yaml');
-  const settingsFile = join(profile, 'data/User/settings.json');
   mkdirSync(join(profile, 'data/User'), { recursive: true, mode: 0o700 });
-  writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2));
+  writeFileSync(join(profile, 'data/User/settings.json'), JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2));
   writeFileSync(config, password === null ? 'auth: none\n' : `auth: password\npassword: "${password}"\n`, { mode: 0o600 });
 
   const args = [entry, '--config', config, '--user-data-dir', join(profile, 'data'), '--extensions-dir', join(profile, 'extensions')];
@@ -74,7 +72,6 @@ export async function serveWorkbench({ profile, vsix, password, settings, env }:
   });
   return {
     url,
-    settingsFile,
     ended,
     async stop() {
       kill();

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -17,7 +17,6 @@ const SETTINGS = {
   'terminal.integrated.gpuAcceleration': 'off',
   'files.autoSave': 'off',
 };
-const THEMES = { light: ['Light Modern', 'vs'], dark: ['Dark Modern', 'vs-dark'], contrast: ['Default High Contrast', 'hc-black'] };
 
 export interface WorkbenchOptions {
   settings?: Record<string, unknown>;
@@ -72,8 +71,9 @@ export class Workbench {
     await this.showRail();
   }
 
+  /** Unlike the browser's own reload, this waits for VS Code to store which tabs are open. */
   async reload() {
-    await this.page.reload();
+    await Promise.all([this.page.waitForEvent('load'), this.palette('Developer: Reload Window')]);
     await this.showRail();
   }
 
@@ -149,7 +149,7 @@ export class Workbench {
   }
 
   private choice(label: string | RegExp) {
-    return this.page.locator('.quick-input-list .monaco-list-row .label-name').filter({ hasText: label, visible: true }).first();
+    return this.page.locator('.quick-input-list .quick-input-list-row:first-child .label-name').filter({ hasText: label, visible: true }).first();
   }
 
   get quickInput() {
@@ -211,13 +211,6 @@ export class Workbench {
   /** A line on the new side of a diff in view. */
   diffLine(text: string) {
     return this.page.locator('.monaco-diff-editor .editor.modified .view-line').filter({ hasText: text, visible: true }).first();
-  }
-
-  async theme(name: keyof typeof THEMES) {
-    const [theme, cssClass] = THEMES[name];
-    const { settingsFile } = this.served;
-    writeFileSync(settingsFile, JSON.stringify({ ...JSON.parse(readFileSync(settingsFile, 'utf8')), 'workbench.colorTheme': theme }));
-    await this.page.locator(`.monaco-workbench.${cssClass}`).waitFor();
   }
 
   /** Before a picture: moves the pointer out of the way, and lets highlighting and scroll bars come to rest. */

@@ -15,6 +15,7 @@ import { reviewConflicts } from './conflicts';
 import { updateBrief } from './forecast';
 import { manifestsAmong } from './manifests';
 import { ONLY_A_POINTER, pointersAmong } from './pointers';
+import { widenedAmong } from './sparse';
 
 const REFRESH_DELAY_MS = 250;
 
@@ -58,10 +59,10 @@ export async function stagedIn(open: OpenThread, now: Snapshot): Promise<Staged>
   const unknown: Change[] = [];
   const held: Staged['held'] = new Map();
   const all = await diff(store, base.id, now.id);
-  const pointers = await pointersAmong(open, all);
+  const [pointers, widened] = await Promise.all([pointersAmong(open, all), widenedAmong(open, all)]);
   await paced(all, async (change) => {
     const { path, from, to } = change;
-    if (to ? pointers.has(path) : await isLeftOut(path)) return unknown.push(reversed(change));
+    if (to ? pointers.has(path) || widened.has(path) : await isLeftOut(path)) return unknown.push(reversed(change));
     const why = (from ? undefined : await stranger(path)) ?? (bySetup.get(path) === (to?.id ?? null) ? 'setup' : undefined);
     if (why) held.set(path, why);
     return changes.push(change);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Landing } from '../protocol/changesets';
-import { parseLine, readLines, type PendingLine } from '../system/jsonl';
+import { hasShape, parseLine, readLines, type PendingLine, type Shape } from '../system/jsonl';
 import type { Context } from '../threads/context';
 import type { Permissions } from '../threads/log';
 
@@ -14,6 +14,11 @@ export interface LandingRecord extends Omit<Landing, 'project' | 'undone'> {
 
 /** A line of `projects/<project>/history.jsonl`. */
 export type HistoryEntry = LandingRecord | { type: 'undone'; landing: string; at: string };
+
+const SHAPES: Record<HistoryEntry['type'], Shape> = {
+  landed: { id: 'string', thread: 'string', checkout: 'string', before: 'string', after: 'string', files: 'array', permissions: 'array' },
+  undone: { landing: 'string' },
+};
 
 export function historyFile({ home }: Context, project: string): string {
   return join(home.project(project), 'history.jsonl');
@@ -29,7 +34,7 @@ export function historyLine(context: Context, project: string, entry: HistoryEnt
 
 export function readHistoryEntries(context: Context, project: string): HistoryEntry[] {
   const file = historyFile(context, project);
-  return readLines(file).map((line, index) => parseLine<HistoryEntry>(file, line, index));
+  return readLines(file).map((line, index) => parseLine<HistoryEntry>(file, line, index, (entry) => hasShape(entry, SHAPES[entry.type])));
 }
 
 export type PastLanding = LandingRecord & { undone: boolean };

@@ -4,6 +4,7 @@ import { isRefusal, OffshootError } from '../protocol/errors';
 import { briefly } from '../snapshots/describe';
 import { diff, withChanges, type Change } from '../snapshots/diff';
 import type { Effort } from '../snapshots/disk/pool';
+import { sameEntry } from '../snapshots/listing';
 import { merge } from '../snapshots/merge';
 import { isUnknown, type Snapshot } from '../snapshots/snapshot';
 import { log } from '../system/log';
@@ -32,14 +33,33 @@ export function offerSetup(open: OpenThread, changes: Change[]): void {
   if (manifests.length > 0) thread.recordOrRemember({ notice: thread.notice('info', hint, 'runSetup') });
 }
 
-/** What the user changed since the base. A file that the checkout now leaves out keeps its base version. */
+/** The checkout's versions of files that it now leaves out of its snapshots, where the thread has changed them too. */
+async function hiddenEdits({ thread, store, checkout }: OpenThread, leftOut: Change[]): Promise<Change[]> {
+  const ours = (thread.seen ?? thread.facts.latest).id;
+  const edits: Change[] = [];
+  for (const { path, from } of leftOut) {
+    if (sameEntry(await store.file(ours, path), from)) continue;
+    const taken = await checkout
+      .capture([path])
+      .catch((error: unknown) => (isRefusal(error, 'LIMIT_EXCEEDED', 'IO_FAILED') ? undefined : Promise.reject(error)));
+    const to = taken && (await store.file(taken.id, path));
+    if (to && !sameEntry(to, from)) edits.push({ path, from, to });
+  }
+  return edits;
+}
+
+/** What the user changed since the base. A file that the checkout now leaves out keeps its base version, unless both changed it. */
 async function incomingChanges(open: OpenThread, effort: Effort): Promise<Incoming> {
   const { thread, store, checkout } = open;
   const [now, head] = await Promise.all([open.captureCheckout(effort), checkout.head()]);
-  const all = await diff(store, thread.facts.base.id, now.id);
   const incoming: Change[] = [];
-  for (const change of all) if (change.to || !(await isUnknown(store, now, change.path))) incoming.push(change);
-  const id = incoming.length === all.length ? now.id : await withChanges(store, thread.facts.base.id, incoming);
+  const leftOut: Change[] = [];
+  for (const change of await diff(store, thread.facts.base.id, now.id)) {
+    const isLeftOut = !change.to && ((await isUnknown(store, now, change.path)) || checkout.folder.isLeftOutBySparseCheckout(change.path));
+    (isLeftOut ? leftOut : incoming).push(change);
+  }
+  incoming.push(...(await hiddenEdits(open, leftOut)));
+  const id = leftOut.length === 0 ? now.id : await withChanges(store, thread.facts.base.id, incoming);
   return { incoming, base: { id, omitted: now.omitted, ...head } };
 }
 

@@ -33,7 +33,10 @@ export async function diagnose(core: Core, project: string, client: Client): Pro
   const settings = core.settings.settings(project);
   for (const problem of settings.problems) await attempt(() => Promise.reject(OffshootError.from(problem)));
   const survey = await attempt(() => core.agents.survey(core.settings.resolve(project).config, core.clients.modelAccess(client)));
-  const staged = (await attempt(() => listChangesets(core, undefined))) ?? [];
+  const staged = await listChangesets(core, undefined, (error, { id }) => {
+    const { code, message } = toErrorBody(error);
+    problems.push({ code, message: `Thread ${id}: ${message}`, thread: id });
+  });
   for (const thread of core.threads.all) {
     const { problem, id } = summaryOf(thread);
     if (problem) problems.push({ code: thread.damage?.code ?? 'TREE_MISSING', message: `Thread ${id}: ${problem}`, thread: id });

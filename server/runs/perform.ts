@@ -7,7 +7,6 @@ import type { Call } from '../protocol/connection';
 import { toErrorBody } from '../protocol/errors';
 import type { Ask } from '../protocol/requests';
 import type { RunEnd, RunResult } from '../protocol/threads';
-import { diff } from '../snapshots/diff';
 import type { Snapshot } from '../snapshots/snapshot';
 import { log } from '../system/log';
 import { projectConditions, recordConditions, type ProjectConditions } from '../threads/fork-point';
@@ -16,6 +15,7 @@ import { withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 import { answerOf, OutputWriter, promptOf, readTranscript } from '../threads/transcript';
 import { agentContext, hostFor } from './host';
+import { changedOutside, lookOutside, type Outside } from './outside';
 import { differences } from './timeline';
 import { settleChangeset } from './unattended';
 
@@ -27,7 +27,7 @@ export interface Begun {
   prompt: PromptRecord;
   notices: string[];
   /** The checkout at the start, to report what changes there. */
-  outside?: Snapshot;
+  outside?: Outside;
   conditions: Promise<ProjectConditions | undefined>;
   /** The end of the run that this one takes up again. */
   earlier?: RunEnd;
@@ -50,9 +50,7 @@ export async function begin(
 ): Promise<Omit<Begun, 'earlier'>> {
   const { thread } = open;
   open.assertIntact();
-  const watchOutside =
-    thread.place && open.captureCheckout().catch((error: unknown) => void log(`Could not look at ${open.checkout.root}`, error));
-  const [now, outside] = await Promise.all([open.capture(), watchOutside]);
+  const [now, outside] = await Promise.all([open.capture(), lookOutside(open)]);
   const notices = takesNotices ? thread.facts.untold : [];
   thread.live.outside = outside;
   thread.record(await describeStart(now));
@@ -65,11 +63,11 @@ export async function begin(
 async function end(open: OpenThread, { prompt, outside }: Begun, ending: Ending): Promise<Change> {
   const { store, thread } = open;
   const start = thread.snapshots[prompt.record] as Snapshot;
-  const [now, outsideNow] = await Promise.all([open.capture({ scan: true }), outside && open.captureCheckout().catch(() => undefined)]);
+  const [now, outsideNow] = await Promise.all([open.capture({ scan: true }), outside && lookOutside(open)]);
   const files = await differences(store, start, now, false);
-  const changedOutside = outside && outsideNow ? (await diff(store, outside.id, outsideNow.id)).map(({ path }) => path) : [];
+  const changed = await changedOutside(open, outside, outsideNow);
   const snapshot = await open.snapshotRecord(now, 'runEnd', `After prompt ${prompt.number}`, prompt.number);
-  return { snapshot, end: { prompt: prompt.number, end: { ...ending, snapshot: now.id, files, changedOutside } } };
+  return { snapshot, end: { prompt: prompt.number, end: { ...ending, snapshot: now.id, files, changedOutside: changed } } };
 }
 
 /** Runs the agent to its end, however that comes. */

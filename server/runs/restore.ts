@@ -1,5 +1,5 @@
 import { refreshQuietly, strangerTest } from '../changesets/changeset';
-import { assertAsSeen, assertNoRun, assertNotHeld, assertSaved } from '../changesets/guards';
+import { assertAsSeen, assertNotHeld, assertSaved } from '../changesets/guards';
 import { countFiles } from '../changesets/select';
 import { offerSetup } from '../changesets/update';
 import { OffshootError } from '../protocol/errors';
@@ -119,8 +119,8 @@ export async function restore(
 ): Promise<Result<'snapshot/restore'>> {
   const { thread, store } = open;
   const { context, facts } = thread;
-  assertNotHeld(thread, params);
-  if (!thread.place) context.threads.usable.filter((other) => other.root === thread.root).forEach(assertNoRun);
+  const sharers = thread.place ? [thread] : context.threads.usable.filter((other) => other.root === thread.root);
+  for (const sharer of sharers) assertNotHeld(sharer, params);
   const restoration = await planRestore(open, params.to, params.files);
   const { now, record, changes, selection } = restoration;
   assertAsSeen(params.expect, now.id, 'What this would replace');

@@ -9,7 +9,8 @@ import type { Call } from '../protocol/connection';
 import { toErrorBody } from '../protocol/errors';
 import type { RunEnd } from '../protocol/threads';
 import { isUnknown } from '../snapshots/snapshot';
-import { nameSome } from '../system/paths';
+import { statIfPresent } from '../system/files';
+import { nameSome, onDisk } from '../system/paths';
 import { withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 
@@ -19,10 +20,14 @@ const kept = (why: string, more?: Partial<ChangesetOutcome>): Verdict => ({ outc
 const dropped = (why: string): Verdict => ({ outcome: 'dropped', why, stagedAt: null });
 const AS_THE_RUN = { byItsRun: true };
 
-/** What the tree has, but neither a snapshot nor the checkout. */
-async function newlySkipped({ thread, store }: OpenThread, { skipped }: Changeset): Promise<string[]> {
-  const inCheckout = await Promise.all(skipped.map(({ path }) => isUnknown(store, thread.facts.base, path)));
-  return skipped.filter((_, row) => !inCheckout[row]).map(({ path, why }) => `${path} (${why})`);
+/** Files of the tree that would not land, and that the checkout lacks: the checks could pass because of them. */
+async function stayingBehind({ thread, store, checkout }: OpenThread, { skipped, files }: Changeset): Promise<string[]> {
+  const wasSkipped = await Promise.all(skipped.map(({ path }) => isUnknown(store, thread.facts.base, path)));
+  const ignored = files.filter(({ path, held }) => held === 'ignored' && !statIfPresent(onDisk(checkout.root, path)));
+  return [
+    ...skipped.filter((_, row) => !wasSkipped[row]).map(({ path, why }) => `${path} (${why})`),
+    ...ignored.map(({ path }) => `${path} (it was ignored, so it lands only when chosen by name)`),
+  ];
 }
 
 /** Lands only what the project's checks have passed, exactly as it will be in the checkout. */
@@ -35,7 +40,7 @@ async function landIfProven(thread: Thread, { manifests }: Changeset, { client, 
     assertFitToLeave(open, await choose(open, AS_THE_RUN, 'land'), AS_THE_RUN);
     await update(open, AS_THE_RUN, { signal });
     const updated = await refresh(open);
-    return { ...updated, unlandable: await newlySkipped(open, updated) };
+    return { ...updated, unlandable: await stayingBehind(open, updated) };
   });
   if (files.length === 0) return dropped('The checkout already has these changes.');
   if (unlandable.length > 0) return kept(`The checks would see files that cannot land: ${nameSome(unlandable)}.`);

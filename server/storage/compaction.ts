@@ -36,6 +36,7 @@ async function rootsOfThread(thread: Thread): Promise<Root[]> {
     seen?.id,
     seen?.omitted,
     live.outside?.id,
+    live.outside?.omitted,
     ...(tree?.folder.roots ?? []),
     ...(place ? await cachedRoots(place.stampsFile) : []),
   ];

@@ -117,12 +117,15 @@ export class History {
   readonly notices: Notice[] = [];
   readonly conditions: ConditionsRecord[] = [];
   lastEntry = { id: '', at: '' };
+  /** When `facts.latest` was last set. */
+  latestAt = '';
 
   replay(entry: Entry): void {
     if (entry.type !== 'change') return;
     const { id, at, set, snapshot, prompt, end, notice, conditions } = entry;
     this.lastEntry = { id, at };
     if (snapshot) this.snapshots.push(snapshot);
+    if (snapshot ?? set?.latest) this.latestAt = at;
     this.facts = { ...this.facts, ...(snapshot && { latest: { id: snapshot.id, omitted: snapshot.omitted } }), ...set };
     if (prompt) this.prompts.push(prompt);
     const ended = end && this.prompts[end.prompt - 1];

@@ -1,5 +1,5 @@
 import type { Skipped } from '../protocol/changesets';
-import { OffshootError } from '../protocol/errors';
+import { isRefusal, OffshootError } from '../protocol/errors';
 import type { Config } from '../protocol/projects';
 import type { SnapshotReason } from '../protocol/threads';
 import type { Apply } from '../snapshots/apply/apply';
@@ -14,6 +14,7 @@ import type { Project } from '../trees/project';
 import { Tree } from '../trees/tree';
 import type { Change, SnapshotRecord } from './log';
 import { permissionsLostIn } from './permissions';
+import { wasReplaced } from './replaced';
 import type { Thread } from './thread';
 
 /** Each open tree holds a watch for every folder, and the system's supply of those is limited. */
@@ -84,10 +85,7 @@ export class OpenThread {
     const problem = place?.problem;
     if (!problem) return;
     this.checkout.assertPresent();
-    throw new OffshootError(
-      'TREE_MISSING',
-      `The thread "${facts.title}" cannot be used. ${problem} Repair it in the rail, or with "offshoot repair ${id}".`,
-    );
+    throw this.unusable(problem);
   }
 
   /** The thread's files now. Those of an archived thread are its last snapshot. */
@@ -96,7 +94,9 @@ export class OpenThread {
     if (facts.archived) return facts.latest;
     if (facts.kind === 'off') return this.captureCheckout(options);
     this.assertIntact();
-    return this.captureTree(options);
+    const now = await this.captureTree(options);
+    if (await wasReplaced(this.thread, this.store, now)) throw this.unusable(`Its tree ${this.thread.root} was removed and made again.`);
+    return now;
   }
 
   async captureTree(options: CaptureOptions): Promise<Snapshot> {
@@ -127,14 +127,27 @@ export class OpenThread {
     };
   }
 
-  /** Changes the thread's files, and records `change` if and only if that happens. */
+  /** Changes the files that were just captured, and records `change` if and only if that happens. */
   async apply(changes: FileChange[], change: Change, options: Pick<Apply, 'signal' | 'permissionsOf'> = {}): Promise<void> {
-    this.assertIntact();
     const { thread } = this;
+    if (thread.facts.archived) this.assertIntact();
     const record = (steps: Step[]): PendingLine[] => [
       thread.pending({ ...change, snapshot: change.snapshot && { ...change.snapshot, permissions: permissionsLostIn(steps) } }),
     ];
-    await this.folder.apply({ ...options, changes, journal: { folder: thread.context.home.journals, record } });
+    try {
+      await this.folder.apply({ ...options, changes, journal: { folder: thread.context.home.journals, record } });
+    } catch (error) {
+      if (!isRefusal(error, 'PATCH_CONFLICT')) throw error;
+      const isBlocked = error.details.conflicts?.some(({ why }) => why === 'blocked');
+      const remedy = isBlocked ? 'Ignored and unchosen files are never touched, so move those out of the way first.' : 'Try again.';
+      throw new OffshootError(error.code, `${error.message} ${remedy}`, error.details);
+    }
+  }
+
+  private unusable(problem: string): OffshootError {
+    const { facts, id } = this.thread;
+    const remedy = `Repair it in the rail, or with "offshoot repair ${id}".`;
+    return new OffshootError('TREE_MISSING', `The thread "${facts.title}" cannot be used. ${problem} ${remedy}`);
   }
 
   /** A file that stops being ignored is nobody's new work: it must not land, or be removed, as if it were. */

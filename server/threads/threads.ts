@@ -7,6 +7,7 @@ import { loadBrief } from './brief';
 import type { Context } from './context';
 import { FORMAT, type Entry } from './log';
 import { Thread } from './thread';
+import { areComplete, isWellFormed } from './well-formed';
 
 export const OUTPUT_LINE = '{"type":"output"';
 const [FIRST_PORT, PORTS_EACH] = [20_000, 10];
@@ -15,14 +16,13 @@ function load(thread: Thread, lines: string[]): void {
   const { logFile } = thread;
   lines.forEach((line, index) => {
     if (line.startsWith(OUTPUT_LINE)) return;
-    const entry = parseLine<Entry>(logFile, line, index);
+    const entry = parseLine(logFile, line, index, isWellFormed);
     if (entry.type === 'thread' && entry.format > FORMAT) {
       throw new OffshootError('NEWER_FORMAT', `A newer Offshoot wrote the thread ${thread.id}. Update Offshoot to open it.`);
     }
     thread.replay(entry);
   });
-  const { id, base, latest, layout, choice, project, checkout } = thread.facts;
-  if (id !== thread.id || !base || !latest || !layout || !choice || !project || !checkout) {
+  if (thread.facts.id !== thread.id || !areComplete(thread.facts)) {
     throw new OffshootError('DAMAGED_DATA', `${logFile} does not describe this thread.`, { file: logFile });
   }
 }

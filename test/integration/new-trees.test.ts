@@ -123,6 +123,23 @@ test('checkout files that a run changed are reported, however it reached them', 
   expect((await thread.sh('true')).changeset.changedOutside).toEqual([]);
 });
 
+test('so are the ignored files that it changed there, but for caches', async () => {
+  const { start } = make({ ...FILES, '.gitignore': '.env*\n*.pyc\n' }, { setUp: 'echo a > .env; echo b > src/.env; echo c > .env.kept' });
+  const thread = await start();
+  const { changeset } = await thread.sh('cd "$OFFSHOOT_REAL_TREE"; echo more >> .env; rm src/.env; touch a.txt x.pyc');
+  expect(changeset.changedOutside).toEqual(['.env', 'src/.env']);
+});
+
+test('doctor lists the staged changesets, and names a tree that it cannot read', async () => {
+  const { backend, path, start } = make(FILES);
+  const [good, bad] = [await start(), await start()];
+  await good.sh('echo more >> a.txt');
+  shell(bad.tree, 'echo damaged > "$(git rev-parse --git-path index)"');
+  const { staged, problems } = await backend.call('backend/doctor', { project: path });
+  expect(staged).toContainEqual(expect.objectContaining({ id: good.id, files: 1 }));
+  expect(problems).toContainEqual(expect.objectContaining({ thread: bad.id, code: 'GIT_FAILED' }));
+});
+
 describe('a tree that was tampered with', () => {
   test.each([
     ['a removed worktree', false, 'rm -rf "$TREE"'],
@@ -151,6 +168,33 @@ describe('a tree that was tampered with', () => {
     expect(await thread.call('tree/repair')).toMatchObject({ state: 'idle', tree: { path: thread.tree } });
     expect(await thread.changes()).toEqual(['modified a.txt']);
     if (!plain) expect(git(thread.tree, 'status', '--porcelain', '--branch')).toBe(`## offshoot/${thread.id}\n M a.txt`);
+  });
+
+  test.each([false, true])('and made again by an editor that saves a file does not land as deletions (plain: %s)', async (plain) => {
+    const { start } = make(FILES, { plain });
+    const thread = await start();
+    await thread.sh('echo more >> a.txt');
+    shell(join(thread.tree, '..'), 'sleep 0.02; rm -rf project; mkdir project; echo saved > project/b.txt');
+    expect((await refusal(thread.land())).code).toBe('TREE_MISSING');
+    await thread.call('tree/repair');
+    expect(contents(thread.tree)).toEqual({ ...FILES, 'a.txt': 'a\nmore\n', 'b.txt': 'saved\n' });
+    rmSync(join(thread.tree, 'src/c.txt'));
+    await thread.call('tree/repair');
+    expect(await thread.changes()).toEqual(['modified a.txt', 'modified b.txt', 'deleted src/c.txt']);
+  });
+
+  test.each([
+    ['cloned afresh', 'git clone -q . ../new; rm -rf .git; mv ../new/.git .', 'worktree'],
+    ['removed', 'rm -rf .git', 'copy'],
+  ])('still lands after the repository was %s', async (_, damage, kind) => {
+    const { path, start } = make(FILES);
+    const thread = await start();
+    await thread.sh('echo more >> a.txt');
+    shell(path, damage);
+    expect((await thread.call('tree/repair')).tree).toMatchObject({ kind, path: thread.tree });
+    await thread.land();
+    expect(contents(path)).toEqual({ ...FILES, 'a.txt': 'a\nmore\n' });
+    await thread.call('thread/delete');
   });
 
   test('is not rebuilt without a file that an update found it already had', async () => {

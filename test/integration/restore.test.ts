@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { contents, git, read, write } from '../support/folders';
+import { eventually } from '../support/project-steps';
 import { refusal, sharedBackend, shell } from '../support/threads';
 import { gitState, modeOf } from '../support/untouched';
 
@@ -123,6 +124,14 @@ test('nothing is written through a folder that became a link, and unchanged file
   expect(contents(outside)).toEqual({ 'c.txt': 'theirs\n' });
 });
 
+test('an ignored file in the way of a restore stops it whole, with the remedy', async () => {
+  const thread = await make(FILES).start();
+  await thread.sh('echo 6 >> a.txt; rm b.txt; mkdir b.txt; echo only > b.txt/only.log');
+  const before = contents(thread.tree);
+  expect((await refusal(thread.restore({ prompt: 1 }))).message).toMatch(/b\.txt.*move those out of the way/);
+  expect(contents(thread.tree)).toEqual(before);
+});
+
 test('undoing a restore gives a removed file its whole mode back', async () => {
   const { path, start } = make(FILES);
   const thread = await start({ tree: 'off' });
@@ -232,6 +241,18 @@ describe('with trees off', () => {
       before,
       false,
     ]);
+  });
+
+  test("restore names what another thread changed in the middle of this one's run", async () => {
+    const { path, start } = make(FILES);
+    const [thread, other] = [await start({ tree: 'off' }), await start({ tree: 'off', title: 'Other' })];
+    const run = thread.sh('touch own; until [ -e ../go ]; do sleep 0.01; done');
+    await eventually(() => read(path, 'own'));
+    await other.sh('echo other >> b.txt');
+    write(path, { '../go': '' });
+    await run;
+    await thread.fork({ now: true });
+    expect((await thread.call('snapshot/restorePreview', { to: { prompt: 1 } })).others).toEqual([{ path: 'b.txt', by: 'Other' }]);
   });
 
   test("restore names the user's and other threads' changes, also under a later edit of its own", async () => {

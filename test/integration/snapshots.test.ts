@@ -225,7 +225,7 @@ describe.each([
     await thread.update();
     shell(thread.tree, 'git sparse-checkout set --cone');
     expect(await thread.changes()).toEqual([]);
-    shell(thread.tree, 'git sparse-checkout set --cone in');
+    shell(thread.tree, clone.includes('filter') ? 'git sparse-checkout set --cone in' : 'git sparse-checkout disable');
     await thread.land();
     expect(git(path, 'status', '--porcelain')).toBe('M in/a.txt');
   });

@@ -55,6 +55,12 @@ describe('an unattended changeset', () => {
     ["a check fails on the user's newer work", WORK, { checks: ['test ! -e mine'], meanwhile: 'touch mine' }, 'failed'],
     ['a check changes the files', WORK, { checks: ['echo formatted >> a.txt'] }, 'changed while the checks ran'],
     ['the checks would see a file that cannot land', `${WORK}; head -c 2000 /dev/zero > huge`, {}, 'huge'],
+    [
+      'the checks would see a file that was ignored',
+      `${WORK}; rm .gitignore; mkdir gen; touch gen/new`,
+      { setUp: 'echo gen/ > .gitignore; git add -A; git commit -qm ignore; mkdir gen' },
+      'gen/new',
+    ],
     ['it touches a manifest', `${WORK}; echo {} > package.json`, {}, 'package.json'],
     ['it changes the checks', `${WORK}; echo {} > ${SHARED}`, {}, SHARED],
     ['it conflicts', WORK, { meanwhile: 'echo mine >> a.txt' }, 'conflicts with your changes to a.txt'],

@@ -42,6 +42,21 @@ describe("an update merges the user's work", () => {
     expect([contents(thread.tree), await thread.changes()]).toEqual([work, ['modified a.txt', 'added both']]);
   });
 
+  test('in a file that the user has come to ignore, when the thread changed it too', async () => {
+    const { path, thread } = await diverged(
+      'echo 6 >> a.txt',
+      `git rm -q --cached *.txt; echo '/*.txt' > .gitignore; printf '0\\n1\\n2\\n3\\n4\\n5\\n' > a.txt; echo secret > b.txt`,
+    );
+    await thread.update();
+    await thread.land();
+    expect([read(path, 'a.txt'), read(thread.tree, 'b.txt')]).toEqual([`0\n${FILES['a.txt']}6\n`, 'b\n']);
+  });
+
+  test('and takes nothing for deleted that a sparse checkout now leaves out', async () => {
+    const { thread } = await diverged('echo more >> src/c.txt', 'git sparse-checkout set --cone other');
+    expect([await thread.update(), await thread.changes()]).toMatchObject([{ files: [], conflicts: [] }, ['modified src/c.txt']]);
+  });
+
   test.each([
     ['follows the checkout', 'echo 6 >> a.txt', 'git commit -qam mine', 'mine'],
     ['follows a rewritten history', 'echo 6 >> a.txt', 'git commit -qam mine --amend', 'mine'],

@@ -1,4 +1,4 @@
-// Runs scripts/<name>.ts, installing the dependencies first in a fresh clone.
+// Runs a TypeScript file, installing the dependencies first in a fresh clone.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -10,7 +10,7 @@ if (!existsSync(`${root}node_modules/tsx`)) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-const [name] = process.argv.splice(2, 1);
+const [file] = process.argv.splice(2, 1);
 const require = createRequire(import.meta.url);
 require('tsx/cjs');
-require(`./${name}.ts`);
+require(`${root}${file}`);

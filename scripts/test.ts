@@ -7,8 +7,8 @@ import { packageExtension } from './lib/vsix';
 
 // Arguments go to vitest: `npm test -- --project core`, or `npm test -- restore`.
 main(async () => {
-  await getCodeServer();
-  await getBrowser();
+  getCodeServer();
+  getBrowser();
   await packageExtension();
   const { status } = spawnSync(process.execPath, [join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run', ...process.argv.slice(2)], { cwd: ROOT, stdio: 'inherit' });
   process.exitCode = status ?? 1;

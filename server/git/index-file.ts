@@ -72,8 +72,8 @@ export class IndexFile {
   }
 
   /** Makes git watch the file again, and compare it with this stat data; with none, git will hash it. */
-  setStat(entry: IndexEntry, fields?: Uint32Array): void {
-    FIELD_OFFSETS.forEach((at, field) => this.bytes.writeUInt32BE(fields?.[field] ?? 0, entry.offset + at));
+  setStat(entry: IndexEntry, fields?: Uint32Array, first = 0): void {
+    FIELD_OFFSETS.forEach((at, field) => this.bytes.writeUInt32BE(fields?.[first + field] ?? 0, entry.offset + at));
     const at = this.flagsAt(entry);
     const flags = this.bytes.readUInt16BE(at);
     this.bytes.writeUInt16BE(flags & ~ASSUME_VALID, at);

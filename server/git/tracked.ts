@@ -1,4 +1,5 @@
 import { byteString, pathFromBytes } from '../system/paths';
+import { firstWhere } from '../system/search';
 import { git, type GitOptions } from './run';
 
 const TAG_LENGTH = 2;
@@ -6,6 +7,7 @@ const TAG_LENGTH = 2;
 /** The paths in a git index. They stay one sorted string, which takes a tenth of the memory of a set. */
 export class TrackedPaths {
   static readonly none = new TrackedPaths('');
+  private static last?: WeakRef<TrackedPaths>;
   private readonly starts: Uint32Array;
 
   /** `rows` is the output of `ls-files -t -z`, a character for each byte. */
@@ -16,7 +18,12 @@ export class TrackedPaths {
   }
 
   static async read(options: GitOptions): Promise<TrackedPaths> {
-    return new TrackedPaths((await git(['ls-files', '-t', '-z'], options)).toString('latin1'));
+    const rows = (await git(['ls-files', '-t', '-z'], options)).toString('latin1');
+    // A project's trees mostly track the same paths.
+    const known = TrackedPaths.last?.deref();
+    const paths = known?.rows === rows ? known : new TrackedPaths(rows);
+    TrackedPaths.last = new WeakRef(paths);
+    return paths;
   }
 
   has(path: string): boolean {
@@ -60,12 +67,13 @@ export class TrackedPaths {
   }
 
   private firstFrom(key: string): number {
-    let [low, high] = [0, this.starts.length - 1];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.pathAt(middle) ?? key) < key) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    const { rows, starts } = this;
+    // By character codes, since slicing out each row would take most of a first snapshot's time. A NUL ends the row.
+    return firstWhere(starts.length - 1, (row) => {
+      const start = (starts[row] ?? 0) + TAG_LENGTH;
+      let at = 0;
+      while (at < key.length && rows.charCodeAt(start + at) === key.charCodeAt(at)) at++;
+      return at === key.length || rows.charCodeAt(start + at) > key.charCodeAt(at);
+    });
   }
 }

@@ -1,6 +1,6 @@
 import type { FolderState } from '../snapshots/capture/state';
 import { diff } from '../snapshots/diff';
-import { kindOf, MTIME, SIZE, stampsByName, type Stamp } from '../snapshots/disk/stamps';
+import { kindOf, MTIME, SIZE, StampTable, type Stamp } from '../snapshots/disk/stamps';
 import { isUnknown, type Snapshot } from '../snapshots/snapshot';
 import { log } from '../system/log';
 import { paced } from '../system/pace';
@@ -32,8 +32,8 @@ async function restamped(before?: FolderState, after?: FolderState): Promise<str
   const pending = [{ folder: '', before, after }];
   await paced(pending, ({ folder, before, after }) => {
     if (!before || !after || before === after) return;
-    const [old, present] = [stampsByName(before), stampsByName(after)];
-    for (const name of new Set([...old.keys(), ...present.keys()])) {
+    const [old, present] = [new StampTable(before), new StampTable(after)];
+    for (const name of present.union(old)) {
       const path = childPath(folder, name);
       if (describeFile(old.get(name)) !== describeFile(present.get(name)) && !isCacheName(name)) paths.push(path);
       if (after.below.has(name)) pending.push({ folder: path, before: before.below.get(name), after: after.below.get(name) });

@@ -14,8 +14,8 @@ import { closeTree, withThread, type OpenThread } from '../threads/open';
 import { wasReplaced } from '../threads/replaced';
 import type { Thread } from '../threads/thread';
 import { Commit } from '../trees/committed';
-import { resetWaitingIndex } from '../trees/fill';
 import { branchOf, Tree, type TreePlace } from '../trees/tree';
+import { resetWaitingIndex } from '../trees/waiting-index';
 import { attach, link } from '../trees/worktree';
 import { rebuild } from './rebuild';
 

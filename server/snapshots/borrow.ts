@@ -53,7 +53,7 @@ export async function borrowObjects(store: Store, repository: Repository, ids: s
   await paced(unpacked, (id) => {
     try {
       placeLoose(store.objectsDir, id, (path) => linkSync(loosePath(source, id), path));
-      store.syncSoon(id);
+      store.wroteLoose(id);
     } catch {
       // packed below instead
     }

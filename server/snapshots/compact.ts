@@ -19,7 +19,11 @@ export function strandedBytes(store: Store, ownPack: string | undefined): number
  * Keeps what `roots` reach, in the repository's live packs and one pack of the store's own, and removes the rest.
  * Nothing else may use the store meanwhile. Returns the name of that pack.
  */
-export async function compact(store: Store, roots: Set<string>, repository: Repository | undefined): Promise<string> {
+export function compact(store: Store, roots: Set<string>, repository: Repository | undefined): Promise<string> {
+  return store.repacking(() => repack(store, roots, repository));
+}
+
+async function repack(store: Store, roots: Set<string>, repository: Repository | undefined): Promise<string> {
   await store.save();
   const packDir = join(store.objectsDir, 'pack');
   const shared = repository?.format === store.format && roots.size > 0 ? await linkPacks(store, repository) : [];

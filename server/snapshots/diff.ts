@@ -1,5 +1,5 @@
 import { childPath } from '../system/paths';
-import { FOLDER, sameEntry, type Entry } from './listing';
+import { FOLDER, type Entry } from './listing';
 import type { Objects } from './objects';
 import type { Store } from './store';
 
@@ -19,13 +19,11 @@ export async function diff(objects: Objects, from: string, to: string): Promise<
   const compare = async (folder: string, fromId?: string, toId?: string): Promise<void> => {
     const [before, after] = await Promise.all([objects.listing(fromId), objects.listing(toId)]);
     const below: Promise<void>[] = [];
-    const note = (name: string, a?: Entry, b?: Entry): void => {
-      const path = childPath(folder, name);
+    for (const name of before.differences(after)) {
+      const [path, a, b] = [childPath(folder, name), before.get(name), after.get(name)];
       if (asFile(a) ?? asFile(b)) changes.push({ path, from: asFile(a), to: asFile(b) });
       if (asFolder(a) ?? asFolder(b)) below.push(compare(path, asFolder(a), asFolder(b)));
-    };
-    for (const [name, entry] of before) if (!sameEntry(entry, after.get(name))) note(name, entry, after.get(name));
-    for (const [name, entry] of after) if (!before.has(name)) note(name, undefined, entry);
+    }
     await Promise.all(below);
   };
   if (from !== to) await compare('', from, to);
@@ -41,7 +39,8 @@ type Edit = Pick<Change, 'path' | 'to'>;
 /** A snapshot with these paths set or removed. A file that is set replaces a folder in its way, and the reverse. */
 export async function withChanges(store: Store, root: string, changes: Edit[]): Promise<string> {
   const rewrite = async (id: string | undefined, edits: Edit[]): Promise<string | undefined> => {
-    const listing = new Map(await store.listing(id));
+    const listing = await store.listing(id);
+    const entries = new Map<string, Entry | undefined>();
     const below = new Map<string, Edit[]>();
     for (const { path, to } of edits) {
       const slash = path.indexOf('/');
@@ -49,18 +48,16 @@ export async function withChanges(store: Store, root: string, changes: Edit[]): 
         const name = path.slice(0, slash);
         if (!below.has(name)) below.set(name, []);
         below.get(name)?.push({ path: path.slice(slash + 1), to });
-      } else if (to) listing.set(path, to);
-      else if (asFile(listing.get(path))) listing.delete(path);
+      } else if (to ?? asFile(listing.get(path))) entries.set(path, to);
     }
     await Promise.all(
       [...below].map(async ([name, inner]) => {
-        const before = asFolder(listing.get(name));
+        const before = entries.has(name) ? undefined : asFolder(listing.get(name));
         const after = await rewrite(before, inner);
-        if (after) listing.set(name, { mode: FOLDER, id: after });
-        else if (before) listing.delete(name);
+        if (after ?? before) entries.set(name, after ? { mode: FOLDER, id: after } : undefined);
       }),
     );
-    return store.putListing(listing);
+    return store.putListing(id, entries);
   };
   if (changes.length === 0) return root;
   const id = await rewrite(root, changes);

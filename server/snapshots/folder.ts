@@ -5,6 +5,7 @@ import { OffshootError } from '../protocol/errors';
 import type { Limits } from '../protocol/projects';
 import { ifPresent } from '../system/files';
 import { log } from '../system/log';
+import { releaseMemorySoon } from '../system/memory';
 import { childPath, coveringPath } from '../system/paths';
 import { Queue } from '../system/queue';
 import { apply, type Apply } from './apply/apply';
@@ -15,8 +16,8 @@ import { UntrackedBudget } from './capture/limits';
 import { reuseIndex, WORTH_REUSING } from './capture/reuse-index';
 import { Rules, type RuleSource } from './capture/rules';
 import { scan } from './capture/scan';
-import { Suspects, type FolderState } from './capture/state';
-import { Survey, type Visit } from './capture/survey';
+import { allFolders, Suspects, type FolderState } from './capture/state';
+import { Survey, UNLISTED, type Visit } from './capture/survey';
 import { diff } from './diff';
 import type { Effort } from './disk/pool';
 import type { Snapshot } from './snapshot';
@@ -45,11 +46,10 @@ export interface CaptureOptions extends Effort {
   scan?: boolean;
   /** A snapshot whose paths count as tracked, whatever the ignore rules say. */
   pin?: string;
-  /** The folder was just written from `pin`, and nothing else has touched it. */
-  pinIsContent?: boolean;
 }
 
-const FIRST_SAVE_MS = 3000;
+const MANY_FOLDERS = 500;
+const FIRST_SAVE_MS = 2000;
 const RESAVE_MS = 300_000;
 
 /** A folder on disk whose snapshot is kept up to date at the cost of what changed. */
@@ -86,6 +86,20 @@ export class Folder {
       if (!this.suspects.isEmpty) await this.update(options);
       const { empty } = this.options.store;
       return { id: this.state?.files ?? empty, omitted: this.state?.omitted ?? empty };
+    });
+  }
+
+  /** Starts from what its maker knows of it, for a folder that was just written and that nothing else has touched. */
+  assume(state: FolderState): Promise<void> {
+    return this.queue.run(async () => {
+      this.state = state;
+      this.pin = state.files ?? this.options.store.empty;
+      await this.lookAtRoot();
+      const paths = [...new Map(allFolders(state)).keys()];
+      const nested = paths.slice(1).flatMap((path) => this.nestedRules(path, false, true) ?? []);
+      await Promise.all([this.watch?.add(paths), this.refreshRules(), ...nested]);
+      this.suspects = new Suspects();
+      this.saveSoon();
     });
   }
 
@@ -138,8 +152,8 @@ export class Folder {
     });
   }
 
-  private async gatherSuspects(options: CaptureOptions): Promise<void> {
-    const { root, store, watcher, cacheFile } = this.options;
+  private async lookAtRoot(): Promise<void> {
+    const { root, watcher, cacheFile } = this.options;
     const stats = ifPresent(() => statSync(root));
     if (!stats?.isDirectory()) throw new OffshootError('PROJECT_MISSING', `The folder ${root} does not exist.`);
     // No event comes when a folder above it is moved, or when a limit changes.
@@ -149,7 +163,11 @@ export class Folder {
     this.identity = identity;
     this.state ??= this.saved = await loadState(cacheFile);
     if (!this.watch && !this.watchFailed && !whyNotWatchable(root)) this.watch = watcher?.watch(root, () => this.options.onActivity?.());
+  }
 
+  private async gatherSuspects(options: CaptureOptions): Promise<void> {
+    const { root, store } = this.options;
+    await this.lookAtRoot();
     await this.drainWatch();
     await this.refreshRules();
     if (options.pin && options.pin !== this.pin) {
@@ -201,6 +219,10 @@ export class Folder {
     });
   }
 
+  private saveSoon(): void {
+    this.saveTimer ??= setTimeout(() => void this.saveCache(), this.saved ? RESAVE_MS : FIRST_SAVE_MS).unref();
+  }
+
   private dropScope(path: string): void {
     this.scopes.get(path)?.rest();
     this.scopes.delete(path);
@@ -214,10 +236,9 @@ export class Folder {
       budget: new UntrackedBudget(root, this.options.limits()),
       effort: options,
       nestedRules: (path, hasGit, afresh) => this.nestedRules(path, hasGit, afresh),
-      pinIsContent: Boolean(options.pinIsContent),
     });
     const scope = { path: '', rules: this.scopes.get('') as Rules };
-    const top: Visit = { path: '', old: this.state, suspects, scope, pin: this.pin, deep: suspects.changed, newRules: false, stamps: new Map(), verdicts: new Map() };
+    const top: Visit = { path: '', old: this.state, suspects, scope, pin: this.pin, deep: suspects.changed, newRules: false, stamps: UNLISTED, verdicts: new Map() };
     await survey.run(top);
 
     let { unhashed } = survey;
@@ -230,7 +251,8 @@ export class Folder {
 
     this.state = state;
     this.suspects = new Suspects();
-    this.saveTimer ??= setTimeout(() => void this.saveCache(), this.saved ? RESAVE_MS : FIRST_SAVE_MS).unref();
+    this.saveSoon();
+    if (survey.visits.length > MANY_FOLDERS) releaseMemorySoon();
     for (const path of unread) this.suspects.at(path).changed = true;
     if (gone.length === 0) return;
     const tops = new Set(gone);

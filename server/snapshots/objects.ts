@@ -4,18 +4,18 @@ import type { ObjectFormat } from '../git/repository';
 import { gitText, type GitOptions } from '../git/run';
 import { OffshootError } from '../protocol/errors';
 import { objectId } from './disk/loose';
-import { FOLDER, parseListing, type Entry, type Listing } from './listing';
+import { FOLDER, Listing, type Entry } from './listing';
 
+const CACHE_BYTES = 8 * 2 ** 20;
 export const CACHED_OBJECT_BYTES = 512 * 1024;
-const NO_ENTRIES: Listing = new Map();
 
 /** Reads the objects of a git repository, through a cache that all of a project's threads share. */
 export class Objects {
   /** The id of the snapshot with no files. */
   readonly empty: string;
   protected readonly idBytes: number;
-  protected readonly contents = new LRUCache<string, Buffer>({ maxSize: 12 * 2 ** 20, sizeCalculation: (bytes) => bytes.length + 200 });
-  protected readonly listings = new LRUCache<string, Listing>({ maxSize: 30_000, sizeCalculation: (listing) => listing.size + 1 });
+  protected readonly contents = new LRUCache<string, Buffer>({ maxSize: CACHE_BYTES, sizeCalculation: (bytes) => bytes.length + 200 });
+  protected readonly listings = new LRUCache<string, Listing>({ maxSize: CACHE_BYTES, sizeCalculation: ({ bytes }) => bytes.length + 400 });
   private readonly reader: Coprocess;
 
   constructor(
@@ -77,15 +77,17 @@ export class Objects {
   }
 
   async listing(id: string | undefined): Promise<Listing> {
-    if (id === undefined || id === this.empty) return NO_ENTRIES;
+    if (id === undefined || id === this.empty) return Listing.empty;
     let listing = this.listings.get(id);
-    if (!listing) this.listings.set(id, (listing = parseListing(await this.read(id), this.idBytes)));
+    if (!listing) this.listings.set(id, (listing = new Listing(await this.read(id), this.idBytes)));
     return listing;
   }
 
-  /** The id of a commit's files. */
+  /** The id of a commit's files. It is never cached, since a commit that was pruned must be missed. */
   async rootOf(commit: string): Promise<string> {
-    return (await this.read(commit)).toString('latin1', 'tree '.length, 'tree '.length + this.empty.length);
+    let text = '';
+    await this.stream(commit, (chunk) => (text += chunk.toString('latin1')));
+    return text.slice('tree '.length, 'tree '.length + this.empty.length);
   }
 
   /** The entry at `path` or, when a file stands where one of its folders would be, that file with `above` set. */

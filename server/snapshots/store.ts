@@ -1,20 +1,25 @@
 import { existsSync, mkdirSync, openSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Coprocess } from '../git/coprocess';
 import type { ObjectFormat } from '../git/repository';
 import { NO_FILE } from '../git/run';
 import { ifPresent, readTextIfPresent, syncAndClose, syncFolder, writeWhole } from '../system/files';
 import { log } from '../system/log';
-import { inParallel, paced } from '../system/pace';
+import { allFinished, inParallel, paced } from '../system/pace';
 import { Queue } from '../system/queue';
-import type { FileToHash, Hashed } from './disk/hash';
-import { loosePath, objectId, writeLoose, type ObjectType } from './disk/loose';
+import { hashFiles, type FileToHash, type Hashed } from './disk/hash';
+import { loosePath, objectId, type ObjectType } from './disk/loose';
 import { onWorkers, type Effort } from './disk/pool';
-import { serialiseListing, type Listing } from './listing';
+import type { Entry } from './listing';
 import { CACHED_OBJECT_BYTES, Objects } from './objects';
+import { mergeSmallPacks, smallPacksIn, writeSmallPack, type NewObject } from './small-packs';
 
 /** From this many objects on, asking git which it already has costs less than writing them all. */
-const MANY = 200;
+const MANY = 100;
+const OBJECTS_A_PACK = 500;
+const MOST_SMALL_PACKS = 64;
+/** Up to this much is hashed on the event loop. */
+const INLINE_BYTES = 2 ** 20;
 const CLUTTER = 50_000;
 const SYNC_DELAY_MS = 200;
 
@@ -29,11 +34,14 @@ function storeConfig(format: ObjectFormat): string {
 export class Store extends Objects {
   readonly objectsDir: string;
   readonly differ: Coprocess;
-  private readonly unsaved = new Map<string, { type: ObjectType; content: Buffer }>();
-  private readonly unsynced = new Set<string>();
+  private readonly packDir: string;
+  private readonly unsaved = new Map<string, NewObject>();
+  private readonly unsynced = { files: new Set<string>(), folders: new Set<string>() };
   private readonly saves = new Queue();
   private readonly syncs = new Queue();
-  private looseWritten = 0;
+  private readonly merges = new Queue();
+  private smallPacks: number;
+  private written = 0;
   private syncTimer?: NodeJS.Timeout;
 
   private constructor(
@@ -42,18 +50,25 @@ export class Store extends Objects {
   ) {
     super({ cwd: path, env: { GIT_DIR: path, GIT_CONFIG_GLOBAL: NO_FILE, GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' } }, format);
     this.objectsDir = join(path, 'objects');
+    this.packDir = join(this.objectsDir, 'pack');
+    this.smallPacks = smallPacksIn(this.packDir).length;
     this.differ = new Coprocess(['-c', `core.attributesFile=${NO_FILE}`, 'diff-tree', '--stdin', '-r', '-z', '-M', '--numstat'], this.git);
   }
 
   /** `format` is for a store that does not exist yet. */
   static async open(path: string, format: ObjectFormat): Promise<Store> {
     const config = join(path, 'config');
+    for (const folder of ['objects/pack', 'refs']) mkdirSync(join(path, folder), { recursive: true });
     if (!existsSync(config)) {
-      for (const folder of ['objects/pack', 'refs']) mkdirSync(join(path, folder), { recursive: true });
       await writeWhole(join(path, 'HEAD'), 'ref: refs/heads/none\n');
       await writeWhole(config, storeConfig(format));
     }
     return new Store(path, readTextIfPresent(config)?.includes('sha256') ? 'sha256' : 'sha1');
+  }
+
+  /** Looking at a changeset stores each state that it sees, and most are never named by a log. */
+  get isCluttered(): boolean {
+    return this.written > CLUTTER;
   }
 
   /** The object can be read at once, and is on disk after `save`. */
@@ -61,63 +76,81 @@ export class Store extends Objects {
     return this.put('blob', content);
   }
 
-  /** Undefined for an empty listing, which a snapshot leaves out. */
-  putListing(listing: Listing): string | undefined {
-    if (listing.size === 0) return undefined;
-    const id = this.put('tree', serialiseListing(listing, this.idBytes));
-    this.listings.set(id, listing);
-    return id;
+  /** The id of a listing with these edits. Undefined for an empty one, which a snapshot leaves out. */
+  async putListing(id: string | undefined, edits: Iterable<[string, Entry | undefined]>): Promise<string | undefined> {
+    const before = await this.listing(id);
+    const after = before.with(edits, this.idBytes);
+    if (after.size === 0) return undefined;
+    if (after === before) return id;
+    const made = this.put('tree', after.bytes);
+    this.listings.set(made, after);
+    return made;
   }
 
-  save(): Promise<void> {
-    return this.saves.run(async () => {
-      const objects = [...this.unsaved];
-      const present = await this.sizes(objects.length < MANY ? [] : objects.map(([id]) => id));
-      await paced(objects, ([id, { type, content }]) => {
-        if (!present.has(id)) {
-          writeLoose(this.objectsDir, id, type, content);
-          this.syncSoon(id);
-        }
-        this.unsaved.delete(id);
-        if (content.length <= CACHED_OBJECT_BYTES) this.contents.set(id, content);
-      });
-    });
-  }
-
-  /** Hashes files and stores those that are new. */
-  async putFiles(root: string, files: (FileToHash & { size: number })[], effort: Effort): Promise<Hashed[]> {
+  /** Hashes files, and stores those that are new. A few small ones are on disk only after `save`. */
+  async putFiles(root: string, files: FileToHash[], effort: Effort): Promise<Hashed[]> {
     const { format, objectsDir } = this;
-    const cost = (file: FileToHash): number => 100 + (file as (typeof files)[number]).size / 50;
+    if (files.length < MANY && files.reduce((bytes, { size = 0 }) => bytes + size, 0) < INLINE_BYTES) {
+      const results = await hashFiles(files, { root, format, objectsDir, keep: (content) => this.putBlob(content) });
+      for (const id of results) if (typeof id === 'string' && !this.cached(id)) this.wroteLoose(id);
+      return results;
+    }
+    const cost = ({ size = 0 }: FileToHash): number => 100 + size / 50;
     const results = files.length < MANY ? [] : await onWorkers('hashFiles', files, { root, format }, cost, effort);
     const present = await this.sizes(results.filter((result) => typeof result === 'string'));
     const rows = [...files.entries()].filter(([row]) => !present.has(results[row] as string));
     const stored = await onWorkers('hashFiles', rows.map(([, file]) => file), { root, format, objectsDir }, cost, effort);
     rows.forEach(([row], at) => {
       const result = (results[row] = stored[at]);
-      if (typeof result === 'string') this.syncSoon(result);
+      if (typeof result === 'string') this.wroteLoose(result);
     });
     return results;
+  }
+
+  save(): Promise<void> {
+    return this.saves.run(async () => {
+      const objects = [...this.unsaved.values()];
+      const present = await this.sizes(objects.length < MANY ? [] : objects.map(({ id }) => id));
+      const missing = objects.filter(({ id }) => !present.has(id));
+      const packs = Array.from({ length: Math.ceil(missing.length / OBJECTS_A_PACK) }, () => missing.splice(0, OBJECTS_A_PACK));
+      await paced(packs, (pack) => {
+        this.wrote(writeSmallPack(this.packDir, this.format, pack), pack.length);
+        this.smallPacks++;
+      });
+      for (const { id, content } of objects) {
+        this.unsaved.delete(id);
+        if (content.length <= CACHED_OBJECT_BYTES) this.contents.set(id, content);
+      }
+    });
   }
 
   /** Makes everything that was put so far survive a power cut. */
   async sync(): Promise<void> {
     await this.save();
     await this.syncs.run(async () => {
-      const ids = [...this.unsynced];
-      if (ids.length === 0) return;
-      const folders = new Set(ids.map((id) => join(this.objectsDir, id.slice(0, 2))));
-      await inParallel(ids, 16, async (id) => {
-        const descriptor = ifPresent(() => openSync(loosePath(this.objectsDir, id), process.platform === 'win32' ? 'r+' : 'r'));
+      const [files, folders] = [[...this.unsynced.files], [...this.unsynced.folders]];
+      this.unsynced.folders.clear();
+      const syncFile = async (file: string): Promise<void> => {
+        const descriptor = ifPresent(() => openSync(file, process.platform === 'win32' ? 'r+' : 'r'));
         if (descriptor !== undefined) await syncAndClose(descriptor);
+        this.unsynced.files.delete(file);
+      };
+      await allFinished([inParallel(files, 16, syncFile), inParallel(folders, 16, syncFolder)]).catch((error: unknown) => {
+        for (const folder of folders) this.unsynced.folders.add(folder);
+        throw error;
       });
-      await inParallel([...folders, this.objectsDir], 16, syncFolder);
-      for (const id of ids) this.unsynced.delete(id);
     });
   }
 
-  /** Looking at a changeset stores each state that it sees, and most are never named by a log. */
-  get isCluttered(): boolean {
-    return this.looseWritten > CLUTTER;
+  /** Notes an object that was written, or linked in, by other means. */
+  wroteLoose(id: string): void {
+    this.unsynced.folders.add(this.objectsDir);
+    this.wrote([loosePath(this.objectsDir, id)], 1);
+  }
+
+  /** Runs a job that moves objects between packs. Such jobs take turns. */
+  repacking<T>(job: () => Promise<T>): Promise<T> {
+    return this.merges.run(job);
   }
 
   override rest(): void {
@@ -128,9 +161,9 @@ export class Store extends Objects {
   /** After a compaction, what the caches hold may be gone from the disk. */
   forget(): void {
     this.rest();
-    this.looseWritten = 0;
     this.contents.clear();
     this.listings.clear();
+    this.written = 0;
   }
 
   protected override cached(id: string): Buffer | undefined {
@@ -139,16 +172,27 @@ export class Store extends Objects {
 
   private put(type: ObjectType, content: Buffer): string {
     const id = objectId(this.format, type, content);
-    if (!this.contents.has(id)) this.unsaved.set(id, { type, content });
+    if (!this.contents.has(id)) this.unsaved.set(id, { id, type, content });
     return id;
   }
 
-  syncSoon(id: string): void {
-    this.looseWritten++;
-    this.unsynced.add(id);
+  private wrote(files: string[], objects: number): void {
+    this.written += objects;
+    for (const file of files) {
+      this.unsynced.files.add(file);
+      this.unsynced.folders.add(dirname(file));
+    }
     this.syncTimer ??= setTimeout(() => {
       this.syncTimer = undefined;
-      this.sync().catch((error: unknown) => log(`Could not sync ${this.path}`, error));
+      this.tidy().catch((error: unknown) => log(`Could not sync ${this.path}`, error));
     }, SYNC_DELAY_MS).unref();
+  }
+
+  private async tidy(): Promise<void> {
+    await this.sync();
+    if (this.smallPacks < MOST_SMALL_PACKS) return;
+    this.smallPacks = 0;
+    await this.repacking(() => mergeSmallPacks(this.packDir, this.git));
+    this.rest();
   }
 }

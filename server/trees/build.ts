@@ -4,10 +4,11 @@ import { diff } from '../snapshots/diff';
 import type { Effort } from '../snapshots/disk/pool';
 import { allFinished } from '../system/pace';
 import type { Checkout } from './checkout';
-import { copyOuterIgnoreFiles, fill, resetWaitingIndex } from './fill';
+import { copyOuterIgnoreFiles, fill } from './fill';
 import { mark } from './markers';
 import type { Trash } from './trash';
 import { branchOf, Tree, type TreePlace } from './tree';
+import { resetWaitingIndex } from './waiting-index';
 import { attach, detach } from './worktree';
 
 /** A tree with files in it, that no thread has yet. */
@@ -34,8 +35,7 @@ export async function draft(checkout: Checkout, place: TreePlace, commit: string
   mkdirSync(place.root, { recursive: true });
   copyOuterIgnoreFiles(tree);
   try {
-    if (state) await fill(tree, state, commit, effort);
-    await tree.folder.capture({ ...effort, pin: snapshot, pinIsContent: true });
+    if (state) await tree.folder.assume(await fill(tree, state, commit, effort));
   } catch (error) {
     await tree.folder.release();
     throw error;

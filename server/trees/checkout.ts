@@ -41,6 +41,7 @@ export class Checkout {
   /** Reads the repository's commits. */
   committed?: Objects;
   private gitStamp?: string;
+  private objectsStamp?: string;
 
   constructor(
     readonly project: Project,
@@ -64,12 +65,16 @@ export class Checkout {
     const top = existsSync(this.root) ? nearestGitFolder(this.root) : undefined;
     const stats = top ? statIfPresent(join(top, '.git')) : undefined;
     const stamp = `${top} ${stats?.ino} ${stats?.birthtimeMs}`;
-    if (stamp === this.gitStamp) return this;
-    const repository = await repositoryOf(this.root);
+    if (stamp !== this.gitStamp) this.repository = await repositoryOf(this.root);
+    this.gitStamp = stamp;
+
+    // A gc may have pruned commits that the cache, or the packs that git holds open, still have.
+    const { repository } = this;
+    const objectsStamp = `${stamp} ${repository && statIfPresent(join(repository.commonDir, 'objects/pack'))?.mtimeMs}`;
+    if (objectsStamp === this.objectsStamp) return this;
     this.committed?.rest();
     this.committed = repository && new Objects({ cwd: repository.commonDir, env: { GIT_DIR: repository.commonDir } }, repository.format);
-    this.repository = repository;
-    this.gitStamp = stamp;
+    this.objectsStamp = objectsStamp;
     return this;
   }
 

@@ -12,6 +12,9 @@ const LFS_POINTER = /^version https:\/\/git-lfs\.\S+\n(?:.*\n)*?oid sha256:([0-9
 
 export const withLf = (content: Buffer): string => content.toString('latin1').replaceAll('\r\n', '\n');
 
+/** The user's gc can take an object away at any moment. */
+const ifPruned = (error: unknown): Promise<never> | undefined => (isRefusal(error, 'NOT_FOUND') ? undefined : Promise.reject(error));
+
 /** One commit of the user's repository, to hold snapshots against. */
 export class Commit {
   private constructor(
@@ -33,7 +36,7 @@ export class Commit {
 
   /** The commit's file at a path of the checkout. */
   async file(path: string): Promise<Entry | 'submodule' | undefined> {
-    const entry = await this.objects.find(this.root, childPath(this.checkout.repository?.prefix ?? '', path));
+    const entry = await this.objects.find(this.root, childPath(this.checkout.repository?.prefix ?? '', path)).catch(ifPruned);
     if (entry?.mode === SUBMODULE) return 'submodule';
     return entry?.above || entry?.mode === FOLDER ? undefined : entry;
   }
@@ -65,7 +68,7 @@ export async function isCheckoutOf(checkout: Checkout, raw: Entry | undefined, c
   if (!raw || !committed || raw.id === committed.id) return raw?.id === committed?.id;
   if (raw.mode === LINK) return false;
   const { store } = checkout.project;
-  const blob = await checkout.committed?.readIfSmall(committed.id, TEXT_BYTES).catch((error: unknown) => (isRefusal(error, 'NOT_FOUND') ? undefined : Promise.reject(error)));
+  const blob = await checkout.committed?.readIfSmall(committed.id, TEXT_BYTES).catch(ifPruned);
   if (!blob) return false;
   const pointer = blob.length < 1024 ? LFS_POINTER.exec(blob.toString('latin1'))?.[1] : undefined;
   if (pointer) {

@@ -51,9 +51,14 @@ export class TreePlace {
   }
 
   get problem(): string | undefined {
-    if (!statIfPresent(this.root)?.isDirectory()) return `Its tree ${this.root} is gone.`;
-    if (!this.git || (statIfPresent(join(this.root, '.git'))?.isFile() && existsSync(join(this.git.gitDir, 'HEAD')))) return undefined;
-    return `Its tree ${this.root} has lost its link to the repository.`;
+    const { root, git } = this;
+    try {
+      if (!statIfPresent(root)?.isDirectory()) return `Its tree ${root} is gone.`;
+      const isLinked = !git || (statIfPresent(join(root, '.git'))?.isFile() && existsSync(join(git.gitDir, 'HEAD')));
+      return isLinked ? undefined : `Its tree ${root} has lost its link to the repository.`;
+    } catch (error) {
+      return `Its tree ${root} cannot be read (${(error as NodeJS.ErrnoException).code}).`;
+    }
   }
 }
 

@@ -3,14 +3,18 @@ import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { main } from '../../scripts/lib/main';
+import { packageExtension } from '../../scripts/lib/vsix';
 import { RunningBackend } from '../support/running-backend';
 import { costs } from './costs';
+import { clicks, crowdedViews } from './editor';
+import { interfaces } from './interfaces';
 import { figure, median, spread, table } from './measure';
 import { CACHE, checkOut, SIZES, type BenchProject } from './projects';
 import { gitSync } from './recipes';
+import { scale } from './scale';
 import { openPeers, raceEdits, raceTrees, type Race } from './versus';
 
-const PARTS = ['costs', 'edits', 'trees', 'interfaces', 'scale', 'editor'];
+const PARTS = ['costs', 'edits', 'trees', 'interfaces', 'editor', 'scale', 'crowds'];
 
 async function withBackend<T>(env: Record<string, string>, work: (backend: RunningBackend) => Promise<T>) {
   const backend = new RunningBackend({ env: { OFFSHOOT_IDLE_SECONDS: '3600', ...env } });
@@ -37,8 +41,8 @@ async function benchProject(backend: RunningBackend, project: BenchProject, part
   const rows = races.map(({ operation, offshoot, peer, fastest }) => [operation, spread(offshoot), `${spread(fastest)} ${peer}`, `${(median(fastest) / median(offshoot)).toFixed(1)}×`]);
   if (rows.length > 0) table(title, [['Operation', 'Offshoot, ms', 'Fastest recipe, ms', 'Ratio'], ...rows]);
   if (extras.length > 0) table(`${title}: costs`, [['What', 'Figure'], ...extras]);
-  if (parts.includes('interfaces')) table(`${title}: interfaces, ms`, await (await import('./interfaces')).interfaces(backend, project));
-  if (parts.includes('editor')) table(`${title}: click to paint in VS Code, ms`, await (await import('./editor')).clicks(project));
+  if (parts.includes('interfaces')) table(`${title}: interfaces, ms`, await interfaces(backend, project));
+  if (parts.includes('editor')) table(`${title}: click to paint in VS Code, ms`, await clicks(project));
   return races;
 }
 
@@ -47,11 +51,12 @@ async function bench(args: string[]) {
   const parts = values.only.split(',');
   const unknown = parts.find((part) => !PARTS.includes(part));
   if (unknown) throw new Error(`There is no part "${unknown}". Choose from: ${PARTS.join(', ')}.`);
+  await packageExtension();
   const machine = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, ${process.platform}`;
   console.log(`${machine}, Node ${process.versions.node}, ${gitSync('.', ['version']).toString().trim()}. Medians, with the middle half of the samples.`);
 
   const results: Record<string, { count: number; races: Race[] }> = {};
-  for (const what of parts.join() === 'scale' ? [] : positionals.length > 0 ? positionals : SIZES) {
+  for (const what of parts.every((part) => ['scale', 'crowds'].includes(part)) ? [] : positionals.length > 0 ? positionals : SIZES) {
     console.error(`${what}…`);
     await withBackend({}, async (backend) => {
       const project = await checkOut(what, backend.root);
@@ -59,9 +64,9 @@ async function bench(args: string[]) {
     });
   }
   if (parts.includes('scale') && positionals.length === 0) {
-    const { scale } = await import('./scale');
     table('Ten times the job', await scale((work) => withBackend({}, work)));
   }
+  if (parts.includes('crowds') && positionals.length === 0) table('Crowded views in VS Code, click to first paint, ms', await crowdedViews());
   mkdirSync(CACHE, { recursive: true });
   writeFileSync(join(CACHE, 'results.json'), JSON.stringify(results));
 }

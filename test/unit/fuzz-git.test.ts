@@ -10,7 +10,7 @@ import type { ObjectFormat } from '../../server/git/repository';
 import { TrackedPaths } from '../../server/git/tracked';
 import { describe as describeChanges, parseNumstat } from '../../server/snapshots/describe';
 import { diff, withChanges } from '../../server/snapshots/diff';
-import { FILE, parseListing, serialiseListing } from '../../server/snapshots/listing';
+import { FILE, Listing } from '../../server/snapshots/listing';
 import { Objects } from '../../server/snapshots/objects';
 import { Store } from '../../server/snapshots/store';
 import { parseLog } from '../../server/storage/lost-commits';
@@ -107,8 +107,8 @@ describe.each(['sha1', 'sha256'] as const)('with %s', (format) => {
       );
       expect(id).toBe(git(root, 'write-tree'));
       const bytes = gitBytes(root, ['cat-file', 'tree', id]);
-      expect(serialiseListing(parseListing(bytes, id.length / 2), id.length / 2)).toEqual(bytes);
-      expect(() => parseListing(bytes.subarray(0, -1), id.length / 2)).toThrow(RangeError);
+      expect(Listing.empty.with(new Listing(bytes, id.length / 2), id.length / 2).bytes).toEqual(bytes);
+      expect(() => new Listing(bytes.subarray(0, -1), id.length / 2)).toThrow(RangeError);
     });
     await fc.assert(agrees, seeded(12));
   });
@@ -211,7 +211,7 @@ test("a log's commits are read with their files, whatever the subjects and paths
 test('garbage is refused, and never hangs a parser', () => {
   const fragment = fc.constantFrom('\0', '1\t2\t', '-\t-\t', 'name', '100644 ', `${'a'.repeat(40)} `, ':1 2 a b M', '\n').map(pathToBytes);
   const garbage = fc.array(fc.oneof(fragment, anyBytes(30)), { maxLength: 12 }).map((parts) => Buffer.concat(parts));
-  const parsers = [parseNumstat, parseLog, (bytes: Buffer) => parseListing(bytes, 20)];
+  const parsers = [parseNumstat, parseLog, (bytes: Buffer) => new Listing(bytes, 20)];
   fc.assert(
     fc.property(garbage, (bytes) => parsers.forEach((parse) => survives(() => parse(bytes), /^RangeError/))),
     seeded(2000),

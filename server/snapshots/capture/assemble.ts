@@ -1,8 +1,8 @@
 import { paced } from '../../system/pace';
 import { baseName, childPath } from '../../system/paths';
 import type { Effort } from '../disk/pool';
-import { CTIME, kindOf, SIZE, STAMP } from '../disk/stamps';
-import { FILE, FOLDER, sameEntry, type Entry, type Listing } from '../listing';
+import { CTIME, kindOf, SIZE } from '../disk/stamps';
+import { FILE, FOLDER, type Entry } from '../listing';
 import type { Store } from '../store';
 import type { FolderState } from './state';
 import { modeOf, type Unhashed, type Visit } from './survey';
@@ -28,26 +28,7 @@ export async function hashInto(store: Store, root: string, unhashed: Unhashed[],
   return unread;
 }
 
-/** A listing that is copied only when something in it changes. */
-class Draft {
-  private changed?: Map<string, Entry>;
-
-  constructor(
-    private readonly id: string | undefined,
-    private readonly listing: Listing,
-  ) {}
-
-  set(name: string, entry: Entry | undefined): void {
-    if (sameEntry(this.listing.get(name), entry)) return;
-    this.changed ??= new Map(this.listing);
-    if (entry) this.changed.set(name, entry);
-    else this.changed.delete(name);
-  }
-
-  put(store: Store): string | undefined {
-    return this.changed ? store.putListing(this.changed) : this.id;
-  }
-}
+type Edits = [string, Entry | undefined][];
 
 const folderEntry = (id: string | undefined): Entry | undefined => (id ? { mode: FOLDER, id } : undefined);
 
@@ -64,20 +45,18 @@ export async function assemble(store: Store, visits: Visit[]): Promise<{ state: 
 
   await paced(visits.toReversed(), async (visit) => {
     const { old } = visit;
-    const files = new Draft(old?.files, await store.listing(old?.files));
-    const omitted = new Draft(old?.omitted, await store.listing(old?.omitted));
+    const [files, omitted]: [Edits, Edits] = [[], []];
     const below = new Map(old?.below);
     for (const [name, verdict] of visit.verdicts) {
       const inner = verdict && 'verdicts' in verdict ? states.get(verdict) : undefined;
-      files.set(name, verdict && 'id' in verdict ? verdict : folderEntry(inner?.files));
-      omitted.set(name, verdict && 'why' in verdict ? marker(verdict.why) : folderEntry(inner?.omitted));
+      files.push([name, verdict && 'id' in verdict ? verdict : folderEntry(inner?.files)]);
+      omitted.push([name, verdict && 'why' in verdict ? marker(verdict.why) : folderEntry(inner?.omitted)]);
       if (inner) below.set(name, inner);
       else if (below.delete(name)) gone.push(childPath(visit.path, name));
     }
-    const stamps = new Float64Array(visit.stamps.size * STAMP);
-    [...visit.stamps.values()].forEach((stamp, row) => stamps.set(stamp, row * STAMP));
-    const names = [...visit.stamps.keys()].join('/');
-    state = { names, stamps, below: below.size > 0 ? below : NOTHING_BELOW, files: files.put(store), omitted: omitted.put(store) };
+    const { names, stamps } = visit.stamps.stamped;
+    const listings = { files: await store.putListing(old?.files, files), omitted: await store.putListing(old?.omitted, omitted) };
+    state = { names, stamps, below: below.size > 0 ? below : NOTHING_BELOW, ...listings };
     states.set(visit, state);
     visit.verdicts.clear();
   });

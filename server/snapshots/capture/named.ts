@@ -3,7 +3,7 @@ import type { Limits } from '../../protocol/projects';
 import { ancestorsOf, childPath, isGitName, onDisk } from '../../system/paths';
 import { statIfPresent } from '../../system/files';
 import { withChanges } from '../diff';
-import { kindOf, readNames, SIZE, STAMP, stampInto } from '../disk/stamps';
+import { kindOf, readNames, SIZE, stampOf } from '../disk/stamps';
 import type { Snapshot } from '../snapshot';
 import type { Store } from '../store';
 import { UntrackedBudget } from './limits';
@@ -15,8 +15,8 @@ export async function captureNamed(store: Store, root: string, named: string[], 
   const files: { path: string; isLink: boolean; size: number; mode: number }[] = [];
   const pending = named.filter((path) => ancestorsOf(path).every((folder) => statIfPresent(onDisk(root, folder))?.isDirectory()));
   for (const path of pending) {
-    const stamp = new Float64Array(STAMP);
-    if (path.split('/').some(isGitName) || !stampInto(onDisk(root, path), Date.now(), stamp, 0)) continue;
+    const stamp = path.split('/').some(isGitName) ? undefined : stampOf(onDisk(root, path));
+    if (!stamp) continue;
     const kind = kindOf(stamp);
     if (kind === 'folder') for (const name of readNames(onDisk(root, path))) pending.push(childPath(path, name));
     if (kind === 'folder' || kind === 'other') continue;

@@ -1,6 +1,6 @@
 import { childPath } from '../../system/paths';
 import { onWorkers, type Effort } from '../disk/pool';
-import { sameStamps, stampsByName, type Stamped } from '../disk/stamps';
+import { sameStamps, StampTable, type Stamped } from '../disk/stamps';
 import { allFolders, type FolderState, type Suspects } from './state';
 
 /** Lists and stamps folders. `known` gives what was last seen of each, to size the batches. */
@@ -16,8 +16,8 @@ export async function scan(root: string, state: FolderState, suspects: Suspects,
     const now = listed[row];
     if (!now) suspects.at(path).changed = true;
     if (!now || (now.names === known.names && sameStamps(now.stamps, known.stamps))) return;
-    const [before, after] = [stampsByName(known), stampsByName(now)];
-    for (const name of new Set([...before.keys(), ...after.keys()])) {
+    const [before, after] = [new StampTable(known), new StampTable(now)];
+    for (const name of after.union(before)) {
       if (!sameStamps(before.get(name), after.get(name))) suspects.at(childPath(path, name)).changed = true;
     }
   });

@@ -2,7 +2,7 @@ import { baseName, childPath, isGitName, onDisk } from '../../system/paths';
 import { paced } from '../../system/pace';
 import { TEMPORARY_NAME } from '../apply/journal';
 import type { Effort } from '../disk/pool';
-import { kindOf, MODE, sameStamps, SIZE, STAMP, stampInto, stampsByName, type Kind, type Stamp } from '../disk/stamps';
+import { kindOf, MODE, sameStamps, SIZE, stampOf, StampTable, type Kind, type Stamp } from '../disk/stamps';
 import { EXECUTABLE, FILE, FOLDER, LINK, type Entry, type Listing } from '../listing';
 import { IGNORED } from '../snapshot';
 import type { Store } from '../store';
@@ -30,7 +30,8 @@ export interface Visit {
   /** It is listed afresh, and so is everything below it. */
   deep: boolean;
   newRules: boolean;
-  stamps: Map<string, Stamp>;
+  /** Its names as they are now, once it has been listed. */
+  stamps: StampTable;
   /** What becomes of each name that was looked at: an entry, why it is left out, a folder to go into, or nothing. */
   verdicts: Map<string, Entry | { why: string } | Visit | undefined>;
 }
@@ -49,8 +50,6 @@ export interface SurveyContext {
   effort: Effort;
   /** The rules of the repository that starts at this folder, if one does. Without `afresh`, the last answer holds. */
   nestedRules(path: string, hasGit: boolean, afresh: boolean): Promise<Rules | undefined> | undefined;
-  /** The folder was just written from the pinned snapshot, so its ids need no hashing. */
-  pinIsContent: boolean;
 }
 
 interface Candidate {
@@ -64,6 +63,8 @@ interface Candidate {
 
 /** Below the top, a `.git` starts a repository with rules of its own. */
 const ruleNames = ({ path }: Visit): string[] => (path ? ['.gitignore', '.git'] : ['.gitignore']);
+
+export const UNLISTED = new StampTable();
 
 export function modeOf(stamp: Stamp): number {
   if (kindOf(stamp) === 'link') return LINK;
@@ -107,38 +108,33 @@ export class Survey {
     const listed = await listFolders(root, [...deep.keys()], (path) => deep.get(path)?.old, effort);
     const unreadable = new Set<Visit>();
     [...deep.values()].forEach((visit, row) => {
-      if (listed[row]) visit.stamps = stampsByName(listed[row]);
+      if (listed[row]) visit.stamps = new StampTable(listed[row]);
       else unreadable.add(visit);
     });
     for (const { path, parent } of unreadable) {
       if (!parent) throw Object.assign(new Error(`The folder ${root} cannot be read.`), { syscall: 'scandir' });
       parent.verdicts.set(baseName(path), { why: 'it cannot be read' });
     }
-    await paced(level, (visit) => visit.deep || this.restamp(visit));
     return level.filter((visit) => !unreadable.has(visit));
   }
 
-  private restamp(visit: Visit): void {
-    visit.stamps = stampsByName(visit.old);
-    for (const [name, { changed }] of visit.suspects?.below ?? []) {
-      if (!changed) continue;
-      const stamp = new Float64Array(STAMP);
-      if (stampInto(onDisk(this.context.root, childPath(visit.path, name)), Date.now(), stamp, 0)) visit.stamps.set(name, stamp);
-      else visit.stamps.delete(name);
-    }
+  private restamped({ path, suspects }: Visit, before: StampTable): StampTable {
+    const changed = [...(suspects?.below ?? [])].filter(([, suspect]) => suspect.changed);
+    return before.with(new Map(changed.map(([name]) => [name, stampOf(onDisk(this.context.root, childPath(path, name)))])));
   }
 
   private async examine(visit: Visit, undecided: Candidate[]): Promise<void> {
     const { store } = this.context;
-    const { old, suspects, stamps, verdicts } = visit;
-    const before = visit.deep || [...(suspects?.below.values() ?? [])].some(({ changed }) => changed) ? stampsByName(old) : stamps;
-    visit.newRules ||= visit.deep && ruleNames(visit).some((name) => (before.has(name) || stamps.has(name)) && !sameStamps(before.get(name), stamps.get(name)));
+    const { old, suspects, verdicts } = visit;
+    const before = new StampTable(old);
+    const stamps = visit.deep ? visit.stamps : (visit.stamps = this.restamped(visit, before));
+    visit.newRules ||= visit.deep && ruleNames(visit).some((name) => (before.get(name) ?? stamps.get(name)) && !sameStamps(before.get(name), stamps.get(name)));
     if (visit.newRules && !visit.parent?.newRules) visit.scope.rules.rest();
-    const nested = visit.path ? await this.context.nestedRules(visit.path, stamps.has('.git'), visit.newRules || !old) : undefined;
+    const nested = visit.path ? await this.context.nestedRules(visit.path, stamps.rowOf('.git') >= 0, visit.newRules || !old) : undefined;
     if (nested) visit.scope = { path: visit.path, rules: nested };
 
     const [files, omitted, pins] = await Promise.all([store.listing(old?.files), store.listing(old?.omitted), store.listing(visit.pin)]);
-    for (const name of visit.deep ? new Set([...stamps.keys(), ...before.keys()]) : (suspects?.below.keys() ?? [])) {
+    for (const name of visit.deep ? stamps.union(before) : (suspects?.below.keys() ?? [])) {
       const stamp = stamps.get(name);
       if (!stamp || name === '.git' || TEMPORARY_NAME.test(name)) {
         verdicts.set(name, undefined);
@@ -147,7 +143,7 @@ export class Survey {
       const suspect = suspects?.below.get(name);
       const oldStamp = before.get(name);
       const kind = kindOf(stamp);
-      const unchanged = !suspect?.changed && (stamp === oldStamp || !visit.deep || sameStamps(stamp, oldStamp));
+      const unchanged = !suspect?.changed && (!visit.deep || sameStamps(stamp, oldStamp));
       const sameKind = oldStamp !== undefined && (kindOf(oldStamp) === 'folder') === (kind === 'folder');
       const entry = unchanged && kind !== 'folder' ? files.get(name) : undefined;
       const candidate: Candidate = { visit, name, stamp, entry, pinned: pins.get(name) };
@@ -205,11 +201,10 @@ export class Survey {
       const { scope, newRules } = visit;
       const pin = pinned?.mode === FOLDER ? pinned.id : undefined;
       const deep = visit.deep || Boolean(suspects?.changed);
-      const inner: Visit = { path, parent: visit, old: visit.old?.below.get(name), suspects, scope, pin, deep, newRules, stamps: new Map(), verdicts: new Map() };
+      const inner: Visit = { path, parent: visit, old: visit.old?.below.get(name), suspects, scope, pin, deep, newRules, stamps: UNLISTED, verdicts: new Map() };
       visit.verdicts.set(name, inner);
       this.next.push(inner);
     } else if (entry) visit.verdicts.set(name, entry);
-    else if (this.context.pinIsContent && pinned && pinned.mode !== FOLDER) visit.verdicts.set(name, pinned);
     else this.unhashed.push({ visit, path, stamp });
   }
 }

@@ -8,13 +8,15 @@ import { hasCode, isAbsent } from '../../system/files';
 import { onDisk } from '../../system/paths';
 import { objectHeader, objectId, placeLoose, temporaryPath, writeLoose } from './loose';
 
-export const STREAMED_BYTES = 4 * 2 ** 20;
+const STREAMED_BYTES = 4 * 2 ** 20;
 const readChunk = promisify(read);
 
 export interface HashTarget {
   format: ObjectFormat;
   /** Where to store the content; without it, the file is only hashed. */
   objectsDir?: string;
+  /** Takes the content of a small file instead, and gives its id. */
+  keep?(content: Buffer): string;
 }
 
 /** A file's id, why it could not be read, or undefined when it is gone. */
@@ -22,9 +24,10 @@ export type Hashed = string | { why: string } | undefined;
 
 class Shrank extends Error {}
 
-function hashBytes(content: Buffer, { format, objectsDir }: HashTarget): string {
+function hashBytes(content: Buffer, { format, objectsDir, keep }: HashTarget): string {
+  if (keep) return keep(content);
   const id = objectId(format, 'blob', content);
-  if (objectsDir) writeLoose(objectsDir, id, 'blob', content);
+  if (objectsDir) writeLoose(objectsDir, id, content);
   return id;
 }
 
@@ -92,6 +95,8 @@ export async function hashFile(path: PathLike, isLink: boolean, target: HashTarg
 export interface FileToHash {
   path: string;
   isLink: boolean;
+  /** As last seen, to size the batches. */
+  size?: number;
 }
 
 export async function hashFiles(files: FileToHash[], target: HashTarget & { root: string }): Promise<Hashed[]> {

@@ -37,12 +37,11 @@ export function placeLoose(objectsDir: string, id: string, place: (path: string)
   }
 }
 
-/** Writes an object as git would, without the cost of a process. An empty file is what a power cut leaves, so it is replaced. */
-export function writeLoose(objectsDir: string, id: string, type: ObjectType, content: Buffer): void {
+/** Writes a blob as git would, without the cost of a process. An empty file is what a power cut leaves, so it is replaced. */
+export function writeLoose(objectsDir: string, id: string, content: Buffer): void {
   if (statIfPresent(loosePath(objectsDir, id))?.size) return;
   const temporary = temporaryPath(objectsDir);
-  // Listings are mostly ids, which do not compress.
-  const packed = deflateSync(Buffer.concat([objectHeader(type, content.length), content]), { level: type === 'tree' ? 0 : 1 });
+  const packed = deflateSync(Buffer.concat([objectHeader('blob', content.length), content]), { level: 1 });
   try {
     writeFileSync(temporary, packed);
     placeLoose(objectsDir, id, (path) => renameSync(temporary, path));

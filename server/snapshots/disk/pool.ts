@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { bundlePath } from '../../system/bundle';
+import { releaseMemorySoon } from '../../system/memory';
 import { allFinished } from '../../system/pace';
 import { runJob, type JobName, type JobReply, type JobRequest, type JOBS } from './jobs';
 
@@ -15,7 +16,8 @@ export interface Effort {
   progress?: (message: string) => void;
 }
 
-const IDLE_MS = 60_000;
+/** A worker takes 30 ms to start, and about 20 MB while it lives. */
+const IDLE_MS = 8000;
 const BATCH_MICROSECONDS = 6000;
 /** A worker gets its next batch while it is busy, so that it never waits for the event loop. */
 const BATCHES_PER_WORKER = 2;
@@ -99,5 +101,6 @@ export async function onWorkers<N extends JobName>(
     }
   };
   await allFinished(Array.from({ length: workers.length * BATCHES_PER_WORKER }, lane));
+  if (name !== 'stampFolders') releaseMemorySoon();
   return results.flat() as Results<N>;
 }

@@ -1,13 +1,14 @@
 import { constants, lstatSync, readdirSync, type PathLike, type Stats } from 'node:fs';
 import { hasCode, isAbsent } from '../../system/files';
 import { childPath, onDisk, pathFromBytes } from '../../system/paths';
+import { firstWhere } from '../../system/search';
 
 /** A stamp is what `lstat` says of a name, as five numbers in a row of an array. */
 export const STAMP = 5;
 export const [MODE, SIZE, MTIME, CTIME, INODE] = [0, 1, 2, 3, 4] as const;
 export type Stamp = Float64Array;
 
-/** A folder's names, joined by `/`, and a stamp for each. */
+/** A folder's names, sorted and joined by `/`, and a stamp for each. */
 export interface Stamped {
   names: string;
   stamps: Float64Array;
@@ -24,8 +25,44 @@ export function namesOf({ names }: Stamped): string[] {
   return names ? names.split('/') : [];
 }
 
-export function stampsByName(folder: Stamped | undefined): Map<string, Stamp> {
-  return new Map(folder ? namesOf(folder).map((name, row) => [name, folder.stamps.subarray(row * STAMP, (row + 1) * STAMP)]) : []);
+/** A folder's stamps, by name. */
+export class StampTable {
+  readonly names: string[];
+
+  constructor(readonly stamped: Stamped = { names: '', stamps: new Float64Array() }) {
+    this.names = namesOf(stamped);
+  }
+
+  at(row: number): Stamp {
+    return this.stamped.stamps.subarray(row * STAMP, (row + 1) * STAMP);
+  }
+
+  /** -1 for a name that is not there. */
+  rowOf(name: string): number {
+    const row = firstWhere(this.names.length, (other) => (this.names[other] ?? name) >= name);
+    return this.names[row] === name ? row : -1;
+  }
+
+  get(name: string): Stamp | undefined {
+    const row = this.rowOf(name);
+    return row < 0 ? undefined : this.at(row);
+  }
+
+  /** With these names set or removed. */
+  with(edits: Map<string, Stamp | undefined>): StampTable {
+    if (edits.size === 0) return this;
+    const keepsNames = [...edits].every(([name, stamp]) => stamp && this.rowOf(name) >= 0);
+    const names = keepsNames ? this.names : [...new Set([...this.names, ...edits.keys()])].filter((name) => !edits.has(name) || edits.get(name)).sort();
+    const stamps = keepsNames ? this.stamped.stamps.slice() : new Float64Array(names.length * STAMP);
+    const table = new StampTable({ names: keepsNames ? this.stamped.names : names.join('/'), stamps });
+    for (const name of keepsNames ? edits.keys() : names) stamps.set(edits.get(name) ?? this.get(name) ?? [], table.rowOf(name) * STAMP);
+    return table;
+  }
+
+  /** The names that either has. */
+  union(other: StampTable): Iterable<string> {
+    return other.names.length === 0 || other.stamped.names === this.stamped.names ? this.names : new Set([...this.names, ...other.names]);
+  }
 }
 
 export function sameStamps(a: Float64Array | undefined, b: Float64Array | undefined): boolean {
@@ -35,17 +72,17 @@ export function sameStamps(a: Float64Array | undefined, b: Float64Array | undefi
 }
 
 /** A file can change again within the clock tick that stamped it. Such a stamp gets a NaN, so that it equals nothing. */
-function isRacy(timeMs: number, now: number): boolean {
+export function isRacy(timeMs: number, now: number): boolean {
   return Math.abs(now - timeMs) < (timeMs % 1000 === 0 ? 2100 : 20);
 }
 
-export function writeStamp(stats: Stats, now: number, stamps: Float64Array, at: number): void {
+export function writeStamp(stats: Pick<Stats, 'mode' | 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'>, stamps: Float64Array, at: number): void {
   stamps[at + MODE] = stats.mode;
   stamps[at + INODE] = stats.ino;
-  if (stats.isDirectory()) return; // its own names are stamped instead
+  if ((stats.mode & constants.S_IFMT) === constants.S_IFDIR) return; // its own names are stamped instead
   stamps[at + SIZE] = stats.size;
   stamps[at + MTIME] = stats.mtimeMs;
-  stamps[at + CTIME] = isRacy(stats.ctimeMs, now) || isRacy(stats.mtimeMs, now) ? NaN : stats.ctimeMs;
+  stamps[at + CTIME] = stats.ctimeMs;
 }
 
 const DENIED = ['EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG'];
@@ -55,13 +92,20 @@ const NO_THROW = { throwIfNoEntry: false } as const;
 export function stampInto(path: PathLike, now: number, stamps: Float64Array, at: number): boolean {
   try {
     const stats = lstatSync(path, NO_THROW);
-    if (stats) writeStamp(stats, now, stamps, at);
-    return stats !== undefined;
+    if (!stats) return false;
+    writeStamp(stats, stamps, at);
+    if ((isRacy(stats.ctimeMs, now) || isRacy(stats.mtimeMs, now)) && !stats.isDirectory()) stamps[at + CTIME] = NaN;
+    return true;
   } catch (error) {
     if (isAbsent(error)) return false;
     if (hasCode(error, ...DENIED)) return true;
     throw error;
   }
+}
+
+export function stampOf(path: PathLike): Stamp | undefined {
+  const stamp = new Float64Array(STAMP);
+  return stampInto(path, Date.now(), stamp, 0) ? stamp : undefined;
 }
 
 export function readNames(folder: PathLike): string[] {
@@ -70,10 +114,10 @@ export function readNames(folder: PathLike): string[] {
 }
 
 /** Null for a folder that cannot be read. One that is gone has no names. */
-export function stampFolder(folder: string): Stamped | null {
+function stampFolder(folder: string): Stamped | null {
   let names: string[] = [];
   try {
-    names = readNames(onDisk(folder));
+    names = readNames(onDisk(folder)).sort();
   } catch (error) {
     if (hasCode(error, ...DENIED)) return null;
     if (!isAbsent(error)) throw error;

@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
-import { soakHistories } from '../test/soak/histories';
-import { soakSteps } from '../test/soak/steps';
-import { bundle } from './lib/bundle';
-import { main } from './lib/main';
+import { soakHistories } from './histories';
+import { soakSteps } from './steps';
+import { bundle } from '../../scripts/lib/bundle';
+import { main } from '../../scripts/lib/main';
 
 const USAGE = 'Usage: npm run soak -- [histories] [steps] [--operations N] [--kills N] [--seed N] [--minutes N]';
 

@@ -1,13 +1,13 @@
 // Retakes the README's pictures, in a real VS Code. The agent is the bundled pi, and its model is the tests' scripted one.
 import { join } from 'node:path';
-import { connect } from '../server/client/connect';
-import type { Backend } from '../server/protocol/connection';
-import { startModelServer } from '../test/support/model-server';
-import { Workbench } from '../test/support/workbench';
-import { DIST, ROOT } from './lib/bundle';
-import { main } from './lib/main';
-import { createSample } from './lib/sample';
-import { packageExtension } from './lib/vsix';
+import { connect } from '../../server/client/connect';
+import type { Backend } from '../../server/protocol/connection';
+import { startModelServer } from '../support/model-server';
+import { Workbench } from '../support/workbench';
+import { DIST, ROOT } from '../../scripts/lib/bundle';
+import { main } from '../../scripts/lib/main';
+import { createSample } from '../../scripts/lib/sample';
+import { packageExtension } from '../../scripts/lib/vsix';
 
 const FOLDER = join(ROOT, 'media/screenshots');
 const TITLE = 'Water plants on the day they are due';

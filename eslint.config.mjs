@@ -3,13 +3,30 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 /** Imports point down this list. */
-const LAYERS = ['rpc', 'core', 'storage', 'runs', 'preview', 'changesets', 'threads', 'agents', 'trees', 'projects', 'snapshots', 'git', 'system', 'protocol'];
+const LAYERS = [
+  'rpc',
+  'core',
+  'storage',
+  'runs',
+  'preview',
+  'changesets',
+  'threads',
+  'agents',
+  'trees',
+  'projects',
+  'snapshots',
+  'git',
+  'system',
+  'protocol',
+];
 const FOLDERS = ['extension', 'webview-ui', 'cli', 'http', 'client', ...LAYERS];
 
 /** Lets `files` import, of the top-level parts, only the `allowed` ones. */
 function onlyImports(files, allowed, prefix) {
   const banned = FOLDERS.filter((folder) => !allowed.includes(folder));
-  const patterns = [{ regex: `^(\\.\\./)+${prefix}(${banned.join('|')})/`, message: `This folder may import only: ${allowed.join(', ')}.` }];
+  const patterns = [
+    { regex: `^(\\.\\./)+${prefix}(${banned.join('|')})/`, message: `This folder may import only: ${allowed.join(', ')}.` },
+  ];
   return { files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 

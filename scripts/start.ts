@@ -21,7 +21,8 @@ function chooseFolder(given: string | undefined): Opening {
     return { folder: createSample(scratch), env: { OFFSHOOT_HOME: process.env.OFFSHOOT_HOME ?? join(scratch, 'home') } };
   }
   const folder = resolve(process.env.INIT_CWD ?? '.', given); // npm runs scripts in the clone, wherever it was called
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`${folder} is not a folder. Name a project, or nothing for a sample.`);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new Error(`${folder} is not a folder. Name a project, or nothing for a sample.`);
   return { folder, env: {} };
 }
 
@@ -38,7 +39,9 @@ async function serve({ folder, env }: Opening): Promise<void> {
   const password = randomBytes(12).toString('hex');
   const served = await serveWorkbench({ profile, vsix, password, env, settings: { 'workbench.startupEditor': 'readme' } });
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void served.stop());
-  console.log(`\nOffshoot is running in VS Code.\n\n  Address:   ${served.url}/?folder=${encodeURIComponent(folder)}\n  Password:  ${password}\n`);
+  console.log(
+    `\nOffshoot is running in VS Code.\n\n  Address:   ${served.url}/?folder=${encodeURIComponent(folder)}\n  Password:  ${password}\n`,
+  );
   console.log('Open the address, then click the Offshoot icon in the activity bar. Ctrl+C ends the server.');
   await served.ended;
   rmSync(profile, { recursive: true, force: true, maxRetries: 5 });

@@ -48,7 +48,13 @@ function App({ view }: { view: View }): VNode {
           </Banner>
         </div>
       )}
-      {crash ? <main class="page"><Failure of={{ error: toErrorBody(crash), reload: recover }} /></main> : <Content view={view} />}
+      {crash ? (
+        <main class="page">
+          <Failure of={{ error: toErrorBody(crash), reload: recover }} />
+        </main>
+      ) : (
+        <Content view={view} />
+      )}
     </>
   );
 }

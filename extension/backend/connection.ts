@@ -69,7 +69,13 @@ export class Connection implements LiveBackend, vscode.Disposable {
   private async connect(): Promise<Session> {
     clearInterval(this.lookout);
     const { openSession } = await import('./language-client'); // loading it takes longer than all the rest of activation
-    const session = await openSession({ dist: this.dist, log: this.log, facts: this.facts, chat: this.chat, onClosed: () => void this.awaitNextBackend() });
+    const session = await openSession({
+      dist: this.dist,
+      log: this.log,
+      facts: this.facts,
+      chat: this.chat,
+      onClosed: () => void this.awaitNextBackend(),
+    });
     this.session = session;
     for (const topic of this.topics.keys()) this.forward(session, topic);
     this.tell(this.facts); // they may have changed while it connected

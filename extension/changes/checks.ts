@@ -24,7 +24,9 @@ export function registerChecks({ context, backend, commands }: Services): void {
 
   commands.registerForThread('verify', async ({ id, title, project, tree }) => {
     if (tree.kind !== 'off') await saveEditsIn(tree.path);
-    const { status, summary, checks } = await withProgress(`Verifying ${quoted(title)}`, (options) => backend.call('changeset/verify', { thread: id }, options));
+    const { status, summary, checks } = await withProgress(`Verifying ${quoted(title)}`, (options) =>
+      backend.call('changeset/verify', { thread: id }, options),
+    );
     if (status === 'none') notify(summary, { 'Project Settings': () => commands.run('showProjectSettings', { project }) });
     else notify(summary, showOutput(checks), status === 'passed' ? 'info' : 'error');
   });
@@ -33,8 +35,10 @@ export function registerChecks({ context, backend, commands }: Services): void {
     'runSetup',
     async ({ id, title }) => {
       const report = await withProgress(`Setting up ${quoted(title)}`, (options) => backend.call('tree/setup', { thread: id }, options));
-      if (report.status === 'failed') notify(`Setup of ${quoted(title)} failed. ${report.problem ?? ''}`, showOutput(report.commands), 'error');
-      else if (report.status === 'passed') notify(`Setup of ${quoted(title)} has finished.`, report.commands.length > 0 ? showOutput(report.commands) : {});
+      if (report.status === 'failed')
+        notify(`Setup of ${quoted(title)} failed. ${report.problem ?? ''}`, showOutput(report.commands), 'error');
+      else if (report.status === 'passed')
+        notify(`Setup of ${quoted(title)} has finished.`, report.commands.length > 0 ? showOutput(report.commands) : {});
     },
     WITH_OWN_TREE,
   );

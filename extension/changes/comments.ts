@@ -30,9 +30,14 @@ export class ReviewComments {
     threads.onDidRemove((id) => this.remove(this.widgetsOf(id)));
 
     commands.registerNative('addComment', (reply: vscode.CommentReply) => this.add(reply));
-    commands.registerNative('addCommentAndSend', async (reply: vscode.CommentReply) => this.send(await threads.require(await this.add(reply))));
+    commands.registerNative('addCommentAndSend', async (reply: vscode.CommentReply) =>
+      this.send(await threads.require(await this.add(reply))),
+    );
     commands.registerNative('deleteComment', (widget: vscode.CommentThread) => this.remove([widget]));
-    const only = { where: ({ id }: ThreadSummary) => this.widgetsOf(id).length > 0, otherwise: 'Write a comment on a line of the diff first.' };
+    const only = {
+      where: ({ id }: ThreadSummary) => this.widgetsOf(id).length > 0,
+      otherwise: 'Write a comment on a line of the diff first.',
+    };
     commands.registerForThread('sendComments', (thread) => this.send(thread), { only });
   }
 
@@ -62,7 +67,9 @@ export class ReviewComments {
   }
 
   private show(draft: Draft, existing?: vscode.CommentThread): void {
-    const widget = existing ?? this.controller.createCommentThread(vscode.Uri.parse(draft.uri), new vscode.Range(draft.line - 1, 0, draft.endLine - 1, 0), []);
+    const widget =
+      existing ??
+      this.controller.createCommentThread(vscode.Uri.parse(draft.uri), new vscode.Range(draft.line - 1, 0, draft.endLine - 1, 0), []);
     widget.comments = [{ body: draft.text, mode: vscode.CommentMode.Preview, author: { name: 'You' } }];
     widget.label = 'Not sent yet';
     widget.canReply = false;
@@ -88,7 +95,8 @@ export class ReviewComments {
   private async send({ id, title, promptCount }: ThreadSummary): Promise<void> {
     const { backend, commands, threads } = this.services;
     const drafts = [...this.drafts.values()].filter(({ thread }) => thread === id);
-    if (drafts.length === 0) throw new OffshootError('NOTHING_TO_DO', `There are no comments for ${quoted(title)}. Write one on a line of its diff.`);
+    if (drafts.length === 0)
+      throw new OffshootError('NOTHING_TO_DO', `There are no comments for ${quoted(title)}. Write one on a line of its diff.`);
     this.remove(this.widgetsOf(id));
     try {
       await commands.run('openThread', { thread: id });

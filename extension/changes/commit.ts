@@ -13,7 +13,11 @@ function suggestedBranch({ title, id }: ThreadSummary): string {
 
 async function ask(step: number, prompt: string, value: string): Promise<string> {
   const validateInput = (text: string): string | undefined => (text.trim() ? undefined : 'This cannot be empty.');
-  return (await answered(vscode.window.showInputBox({ title: `Commit to Branch (${step}/2)`, prompt, value, validateInput, ignoreFocusOut: true }))).trim();
+  return (
+    await answered(
+      vscode.window.showInputBox({ title: `Commit to Branch (${step}/2)`, prompt, value, validateInput, ignoreFocusOut: true }),
+    )
+  ).trim();
 }
 
 async function push({ backend }: Services, thread: string, branch: string): Promise<void> {
@@ -34,7 +38,10 @@ export function registerCommit(services: Services, expectations: Expectations): 
         const { commit, remote } = await guarded(services, thread, 'Commit', (allow) =>
           withProgress(`Committing to ${branch}`, (options) => backend.call('changeset/commit', { ...request, allow }, options)),
         );
-        notify(`Committed ${commit.slice(0, 8)} to ${branch}.`, remote ? { Push: () => commands.reporting(() => push(services, thread.id, branch)) } : {});
+        notify(
+          `Committed ${commit.slice(0, 8)} to ${branch}.`,
+          remote ? { Push: () => commands.reporting(() => push(services, thread.id, branch)) } : {},
+        );
       }),
     WITH_CHANGES,
   );

@@ -23,16 +23,35 @@ export async function closeConflictView(): Promise<void> {
 }
 
 /** Two editors side by side, each with one side's changes to the files that both have changed. */
-export async function showConflicts({ project, checkout, expected, incoming, incomingTitle, thread, conflicts }: ConflictView): Promise<void> {
+export async function showConflicts({
+  project,
+  checkout,
+  expected,
+  incoming,
+  incomingTitle,
+  thread,
+  conflicts,
+}: ConflictView): Promise<void> {
   const stored = (snapshot: string, path: string): vscode.Uri => snapshotUri({ project, snapshot, path }, checkout);
   const open = async (side: string, title: string, after: (path: string) => vscode.Uri): Promise<void> => {
     const sides = await Promise.all(
-      conflicts.slice(0, FILES_AT_ONCE).map(
-        async ({ path }): Promise<DiffSides> => ({ originalUri: await ifFile(stored(expected, path)), modifiedUri: await ifFile(after(path)) }),
-      ),
+      conflicts
+        .slice(0, FILES_AT_ONCE)
+        .map(async ({ path }): Promise<DiffSides> => ({
+          originalUri: await ifFile(stored(expected, path)),
+          modifiedUri: await ifFile(after(path)),
+        })),
     );
-    const source = vscode.Uri.from({ scheme: thread ? CONFLICT_SCHEME : 'offshoot-diff', path: `/${incoming}/${side}`, query: JSON.stringify({ thread }) });
-    await openMultiDiff(source, `Conflict: ${title}`, sides.filter(({ originalUri, modifiedUri }) => originalUri ?? modifiedUri));
+    const source = vscode.Uri.from({
+      scheme: thread ? CONFLICT_SCHEME : 'offshoot-diff',
+      path: `/${incoming}/${side}`,
+      query: JSON.stringify({ thread }),
+    });
+    await openMultiDiff(
+      source,
+      `Conflict: ${title}`,
+      sides.filter(({ originalUri, modifiedUri }) => originalUri ?? modifiedUri),
+    );
   };
   await closeConflictView();
   await focusColumn(1);

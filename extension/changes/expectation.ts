@@ -29,7 +29,8 @@ export class Expectations {
 
   /** Saves the edits made in the review, and runs `act` with the token. When that is stale it shows the changeset as it is now. */
   async acting(thread: ThreadSummary, chosen: Chosen, act: (expect: string) => Promise<void>): Promise<void> {
-    if (!hasOwnTree(thread)) throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} works in your checkout, so it has no changeset.`);
+    if (!hasOwnTree(thread))
+      throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} works in your checkout, so it has no changeset.`);
     try {
       await act(await this.token(thread, chosen));
     } catch (error) {

@@ -29,7 +29,12 @@ async function freeThread({ backend, threads }: Services, id: string, action: st
 }
 
 /** Tries `attempt`. Each refusal that a person can settle is put to them once, and then it tries again. `action` is a verb for the buttons. */
-export async function guarded<T>(services: Services, thread: ThreadSummary | undefined, action: string, attempt: (allow: AllowableCode[]) => Promise<T>): Promise<T> {
+export async function guarded<T>(
+  services: Services,
+  thread: ThreadSummary | undefined,
+  action: string,
+  attempt: (allow: AllowableCode[]) => Promise<T>,
+): Promise<T> {
   const asked = new Set<string>();
   for (;;) {
     try {
@@ -39,7 +44,10 @@ export async function guarded<T>(services: Services, thread: ThreadSummary | und
       asked.add(error.code);
       if (error.code === 'UNSAVED_CHANGES') {
         await confirm('Some of these files have unsaved changes in an editor.', explain(error), `Save and ${action}`);
-        await saveFiles(thread ? [thread.tree.path, thread.checkout] : services.projects.all.map(({ path }) => path), error.details.paths ?? []);
+        await saveFiles(
+          thread ? [thread.tree.path, thread.checkout] : services.projects.all.map(({ path }) => path),
+          error.details.paths ?? [],
+        );
       } else if (error.code === 'RUN_ACTIVE') {
         if (!thread) throw error;
         await freeThread(services, thread.id, action, error);

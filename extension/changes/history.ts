@@ -19,13 +19,19 @@ async function chooseLanding({ backend }: Services, project: string, id: string 
   const history = await backend.call('changeset/history', { project });
   const named = history.find((landing) => landing.id === id);
   if (named) return named;
-  const items = history.filter(({ undone }) => !undone).map((landing) => ({ label: asLabel(landing.title), description: describeLanding(landing), landing }));
+  const items = history
+    .filter(({ undone }) => !undone)
+    .map((landing) => ({ label: asLabel(landing.title), description: describeLanding(landing), landing }));
   if (items.length === 0) throw new OffshootError('NOTHING_TO_DO', 'This project has no landing to undo.');
   return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Choose a landing' }))).landing;
 }
 
 async function undo(services: Services, { id, project, checkout, thread, title, files, before, after }: Landing): Promise<void> {
-  await confirm(`Undo the landing of ${quoted(title)}?`, `These changes are taken back out of your checkout:\n${listChanges(files)}`, 'Undo Landing');
+  await confirm(
+    `Undo the landing of ${quoted(title)}?`,
+    `These changes are taken back out of your checkout:\n${listChanges(files)}`,
+    'Undo Landing',
+  );
   try {
     const undone = await guarded(services, services.threads.get(thread), 'Undo', (allow) =>
       withProgress('Undoing the landing', (options) => services.backend.call('changeset/undo', { project, landing: id, allow }, options)),
@@ -34,7 +40,14 @@ async function undo(services: Services, { id, project, checkout, thread, title, 
     notify(`Put back ${count(undone.files.length, 'file')}.${staged}`);
   } catch (error) {
     if (!isRefusal(error, 'PATCH_CONFLICT')) throw error;
-    await showConflicts({ project, checkout, expected: after, incoming: before, incomingTitle: 'undoing the landing', conflicts: error.details.conflicts ?? [] });
+    await showConflicts({
+      project,
+      checkout,
+      expected: after,
+      incoming: before,
+      incomingTitle: 'undoing the landing',
+      conflicts: error.details.conflicts ?? [],
+    });
     notify(error.message, {}, 'warning');
   }
 }
@@ -45,6 +58,12 @@ export function registerHistory(services: Services): void {
   );
   services.commands.register('showLanding', async ({ project, landing: id }) => {
     const landing = await chooseLanding(services, project ?? (await pickProject(services)), id);
-    await openSnapshotDiff({ project: landing.project, from: landing.before, to: landing.after, title: `Landed: ${landing.title}`, files: landing.files });
+    await openSnapshotDiff({
+      project: landing.project,
+      from: landing.before,
+      to: landing.after,
+      title: `Landed: ${landing.title}`,
+      files: landing.files,
+    });
   });
 }

@@ -28,7 +28,15 @@ function announce(services: Services, thread: ThreadSummary, { landing, files, r
 async function explainConflict({ changesets, commands }: Services, thread: ThreadSummary, refusal: OffshootError): Promise<void> {
   const { base, snapshot, checkout } = await changesets.refresh(thread.id);
   const { conflicts = [] } = refusal.details;
-  await showConflicts({ project: thread.project, checkout, expected: base, incoming: snapshot, incomingTitle: "the thread's changes", thread: thread.id, conflicts });
+  await showConflicts({
+    project: thread.project,
+    checkout,
+    expected: base,
+    incoming: snapshot,
+    incomingTitle: "the thread's changes",
+    thread: thread.id,
+    conflicts,
+  });
   notify(refusal.message, { 'Update and Review': () => commands.run('updateAndReview', { thread: thread.id }) }, 'warning');
 }
 
@@ -39,7 +47,9 @@ export function registerLanding(services: Services, reviews: Reviews, expectatio
     expectations.acting(thread, chosen, async (expect) => {
       try {
         const result = await guarded(services, thread, 'Land', (allow) =>
-          withProgress('Landing', (options) => backend.call('changeset/land', { thread: thread.id, files: chosen.files, expect, allow }, options)),
+          withProgress('Landing', (options) =>
+            backend.call('changeset/land', { thread: thread.id, files: chosen.files, expect, allow }, options),
+          ),
         );
         announce(services, thread, result);
       } catch (error) {
@@ -58,9 +68,13 @@ export function registerLanding(services: Services, reviews: Reviews, expectatio
       const detail = `${listChanges(going)}\n\nYour checkout stays as it is. The thread's timeline keeps these files in a safety snapshot.`;
       await confirm(`Drop the changes to ${count(going.length, 'file')} in ${quoted(thread.title)}?`, detail, 'Drop');
       const { files, safety } = await guarded(services, thread, 'Drop', (allow) =>
-        withProgress('Dropping', (options) => backend.call('changeset/drop', { thread: thread.id, files: chosen.files, expect, allow }, options)),
+        withProgress('Dropping', (options) =>
+          backend.call('changeset/drop', { thread: thread.id, files: chosen.files, expect, allow }, options),
+        ),
       );
-      notify(`Dropped the changes to ${count(files.length, 'file')}.`, { 'Restore Them': () => commands.run('restore', { thread: thread.id, snapshot: safety }) });
+      notify(`Dropped the changes to ${count(files.length, 'file')}.`, {
+        'Restore Them': () => commands.run('restore', { thread: thread.id, snapshot: safety }),
+      });
       await closeConflictView();
       await reviews.refresh(thread);
     });

@@ -35,7 +35,8 @@ export function registerMerging(services: Services, reviews: Reviews): void {
 
   const carryOn = async (thread: ThreadSummary, left: MergeConflict[]): Promise<void> => {
     if (left.length === 0) await reviews.open(thread);
-    else notify(`${count(left.length, 'conflict')} left.`, { 'Resolve Next': () => commands.run('resolveConflicts', { thread: thread.id }) });
+    else
+      notify(`${count(left.length, 'conflict')} left.`, { 'Resolve Next': () => commands.run('resolveConflicts', { thread: thread.id }) });
   };
 
   const settle = async (thread: ThreadSummary, path: string, take: 'thread' | 'checkout' | 'asIs'): Promise<void> =>

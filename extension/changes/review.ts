@@ -7,7 +7,17 @@ import { OffshootError } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import type { ThreadChange } from '../services/threads';
-import { activeColumn, FILES_AT_ONCE, focusColumn, leaveThreadTab, openFileDiff, openMultiDiff, sidesOf, tabsLabelled, type DiffSides } from '../snapshots/diff-editor';
+import {
+  activeColumn,
+  FILES_AT_ONCE,
+  focusColumn,
+  leaveThreadTab,
+  openFileDiff,
+  openMultiDiff,
+  sidesOf,
+  tabsLabelled,
+  type DiffSides,
+} from '../snapshots/diff-editor';
 import { snapshotUri } from '../snapshots/snapshot-files';
 import { Drafts } from '../thread/drafts';
 import { treeUri } from '../ui/editors';
@@ -21,7 +31,11 @@ const SCHEME = 'offshoot-review';
 const LABEL = /^Review ([0-9a-f]{8}): /;
 
 function sidesIn({ id, project }: ThreadSummary, { base, stagedAt }: Changeset, file: FileChange): DiffSides {
-  return sidesOf(file, (path) => snapshotUri({ project, snapshot: base, path, baseOf: id }), (path) => treeUri(stagedAt, path));
+  return sidesOf(
+    file,
+    (path) => snapshotUri({ project, snapshot: base, path, baseOf: id }),
+    (path) => treeUri(stagedAt, path),
+  );
 }
 
 function runEnded({ thread, previous }: ThreadChange): boolean {
@@ -38,7 +52,11 @@ export class Reviews {
     const { context, commands, threads, focus } = services;
     this.drafts = new Drafts(services);
     commands.resolveUris((uri) => (uri.scheme === SCHEME ? (JSON.parse(uri.query) as object) : undefined));
-    commands.registerForThread('review', (thread, { path }) => (path === undefined ? this.open(thread) : this.openFile(thread, path)), WITH_CHANGES);
+    commands.registerForThread(
+      'review',
+      (thread, { path }) => (path === undefined ? this.open(thread) : this.openFile(thread, path)),
+      WITH_CHANGES,
+    );
     commands.registerForThread('reviewNextFiles', (thread, { skip }) => this.open(thread, skip));
     threads.onDidRemove((id) => void this.close(id));
     threads.onDidChangeThread((change) => {
@@ -50,7 +68,10 @@ export class Reviews {
       const id = this.inFront();
       if (id && threads.get(id)) focus.set(id);
     };
-    context.subscriptions.push(vscode.window.tabGroups.onDidChangeTabs(followFocus), vscode.window.tabGroups.onDidChangeTabGroups(followFocus));
+    context.subscriptions.push(
+      vscode.window.tabGroups.onDidChangeTabs(followFocus),
+      vscode.window.tabGroups.onDidChangeTabGroups(followFocus),
+    );
   }
 
   /** What the active editor shows of the thread's changeset, if it is its review. */
@@ -67,7 +88,10 @@ export class Reviews {
     const changeset = await this.services.changesets.refresh(thread.id);
     if (changeset.files.length === 0) throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} has no changes.`);
     if (unheld(changeset.files).length === 0) {
-      throw new OffshootError('NOTHING_TO_DO', `${quoted(thread.title)} has only held files, which land when you choose them in the rail or in Source Control.`);
+      throw new OffshootError(
+        'NOTHING_TO_DO',
+        `${quoted(thread.title)} has only held files, which land when you choose them in the rail or in Source Control.`,
+      );
     }
     await this.show(thread, changeset, skip);
   }
@@ -121,8 +145,15 @@ export class Reviews {
     const earlier = this.tabsOf(thread.id);
     column ??= earlier[0]?.group.viewColumn;
     await (column === undefined ? leaveThreadTab() : focusColumn(column));
-    await openMultiDiff(source, `Review ${thread.id}: ${shortened(thread.title, 20)}${part}`, files.slice(skip, next).map((file) => sidesIn(thread, changeset, file)));
-    await vscode.window.tabGroups.close(this.tabsOf(thread.id).filter((tab) => earlier.includes(tab)), true);
+    await openMultiDiff(
+      source,
+      `Review ${thread.id}: ${shortened(thread.title, 20)}${part}`,
+      files.slice(skip, next).map((file) => sidesIn(thread, changeset, file)),
+    );
+    await vscode.window.tabGroups.close(
+      this.tabsOf(thread.id).filter((tab) => earlier.includes(tab)),
+      true,
+    );
   }
 
   private async openFile(thread: ThreadSummary, path: string): Promise<void> {

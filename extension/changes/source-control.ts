@@ -27,8 +27,18 @@ class ProjectControl {
     for (const [thread, changeset] of staged) {
       const held = changeset.files.filter((file) => file.held);
       const parts = [
-        { id: thread.id, label: joinParts(thread.title, lineCounts(thread.changes ?? {})), files: unheld(changeset.files), chosen: undefined },
-        { id: `${thread.id}.held`, label: `${thread.title} · held, lands only when chosen`, files: held, chosen: held.map(({ path }) => path) },
+        {
+          id: thread.id,
+          label: joinParts(thread.title, lineCounts(thread.changes ?? {})),
+          files: unheld(changeset.files),
+          chosen: undefined,
+        },
+        {
+          id: `${thread.id}.held`,
+          label: `${thread.title} · held, lands only when chosen`,
+          files: held,
+          chosen: held.map(({ path }) => path),
+        },
       ];
       for (const { id, label, files, chosen } of parts.filter((part) => part.files.length > 0)) {
         wanted.add(id);
@@ -46,7 +56,12 @@ class ProjectControl {
   }
 
   private toResource({ id: thread, tree }: ThreadSummary, file: ChangesetFile): vscode.SourceControlResourceState {
-    const decorations = { iconPath: fileIcon(file), tooltip: describeChange(file), strikeThrough: file.status === 'deleted', faded: Boolean(file.held) };
+    const decorations = {
+      iconPath: fileIcon(file),
+      tooltip: describeChange(file),
+      strikeThrough: file.status === 'deleted',
+      faded: Boolean(file.held),
+    };
     const resource = { resourceUri: treeUri(tree.path, file.path), command: fileCommand(thread, file), decorations };
     return this.services.commands.standsFor(resource, { thread, path: file.path, files: [file.path] });
   }

@@ -12,7 +12,9 @@ import type { Reviews } from './review';
 /** An update reads the checkout from disk, so an unsaved edit would be left out and still be in the way. */
 async function saveEditsInTheWay({ changesets }: Services, thread: ThreadSummary): Promise<void> {
   const unsaved = new Set(unsavedDocuments().map(({ uri }) => realPath(uri)));
-  const paths = (changesets.get(thread.id)?.files ?? []).map(({ path }) => path).filter((path) => unsaved.has(fileIn(thread.checkout, path).fsPath));
+  const paths = (changesets.get(thread.id)?.files ?? [])
+    .map(({ path }) => path)
+    .filter((path) => unsaved.has(fileIn(thread.checkout, path).fsPath));
   if (paths.length === 0) return;
   await confirm('Save your changes, so that the update brings them in?', listed(paths), 'Save and Update');
   await saveFiles([thread.checkout], paths);
@@ -30,7 +32,11 @@ export function registerUpdate(services: Services, reviews: Reviews): void {
     );
     await closeConflictView();
     if (conflicts.length === 0) {
-      notify(files.length > 0 ? `Brought your changes to ${count(files.length, 'file')} into ${quoted(thread.title)}.` : `${quoted(thread.title)} is up to date.`);
+      notify(
+        files.length > 0
+          ? `Brought your changes to ${count(files.length, 'file')} into ${quoted(thread.title)}.`
+          : `${quoted(thread.title)} is up to date.`,
+      );
       return true;
     }
     await reviews.close(thread.id);
@@ -38,7 +44,11 @@ export function registerUpdate(services: Services, reviews: Reviews): void {
       'Resolve Conflicts': () => commands.run('resolveConflicts', { thread: thread.id }),
       'Ask the Agent to Resolve': () => commands.run('askAgentToResolve', { thread: thread.id }),
     };
-    notify(`The update left ${count(conflicts.length, 'conflict')} in the tree of ${quoted(thread.title)}. Your checkout is untouched.`, remedies, 'warning');
+    notify(
+      `The update left ${count(conflicts.length, 'conflict')} in the tree of ${quoted(thread.title)}. Your checkout is untouched.`,
+      remedies,
+      'warning',
+    );
     return false;
   };
 

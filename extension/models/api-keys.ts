@@ -25,14 +25,16 @@ export function registerApiKeys(services: Services, connection: Connection): voi
     const project = (await projects.load())[0]?.path ?? (await pickProject(services));
     const { providers } = await backend.call('agents/survey', { project });
     const items = providers.map(({ id, name, hasKey }) => ({ id, label: name, description: hasKey ? 'has a key' : undefined }));
-    const chosen = items.find(({ id }) => id === provider) ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Whose API key?' })));
+    const chosen =
+      items.find(({ id }) => id === provider) ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Whose API key?' })));
     const key = await answered(
       vscode.window.showInputBox({
         title: `${chosen.label} API key`,
         prompt: "It is kept in VS Code's secret storage.",
         password: true,
         ignoreFocusOut: true,
-        validateInput: (text) => (/^[\x21-\x7e]+$/.test(text.trim()) ? undefined : 'Paste the key alone: it has no spaces or special characters.'),
+        validateInput: (text) =>
+          /^[\x21-\x7e]+$/.test(text.trim()) ? undefined : 'Paste the key alone: it has no spaces or special characters.',
       }),
     );
     await store({ ...(await read()), [chosen.id]: key.trim() });

@@ -37,7 +37,8 @@ export const relayChat: ChatRelay = async (chat, onPart, signal) => {
     const { stream } = await model.sendRequest(chat.messages.map(toMessage), options, cancellation.token);
     for await (const part of stream) {
       if (part instanceof vscode.LanguageModelTextPart) onPart({ type: 'text', text: part.value });
-      if (part instanceof vscode.LanguageModelToolCallPart) onPart({ type: 'toolCall', id: part.callId, name: part.name, input: part.input });
+      if (part instanceof vscode.LanguageModelToolCallPart)
+        onPart({ type: 'toolCall', id: part.callId, name: part.name, input: part.input });
     }
   } finally {
     cancellation.dispose();

@@ -18,11 +18,18 @@ export function registerLocalServer(services: Services): void {
       validateInput: (text) => (/^https?:\/\/\S+$/.test(text.trim()) ? undefined : 'Give an address that starts with http:// or https://.'),
     });
     const baseUrl = (await answered(typed)).trim();
-    const models = await withProgress(`Asking ${baseUrl} for its models`, (options) => backend.call('agents/serverModels', { baseUrl }, options));
-    if (models.length === 0) throw new OffshootError('NOTHING_TO_DO', `${baseUrl} has no models. Download one into the server, then try again.`);
+    const models = await withProgress(`Asking ${baseUrl} for its models`, (options) =>
+      backend.call('agents/serverModels', { baseUrl }, options),
+    );
+    if (models.length === 0)
+      throw new OffshootError('NOTHING_TO_DO', `${baseUrl} has no models. Download one into the server, then try again.`);
     const items = models.map((model) => ({ label: asLabel(model), model }));
     const { model } = await answered(vscode.window.showQuickPick(items, { placeHolder: 'Choose a model' }));
-    const { files } = await backend.call('project/save', { project, layer: 'user', values: { 'agents.pi.baseUrl': baseUrl, 'agents.pi.model': model } });
+    const { files } = await backend.call('project/save', {
+      project,
+      layer: 'user',
+      values: { 'agents.pi.baseUrl': baseUrl, 'agents.pi.model': model },
+    });
     notify(`pi now uses ${model}. It is saved in ${files.user}.`);
   });
 }

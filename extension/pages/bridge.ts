@@ -1,11 +1,22 @@
 import * as vscode from 'vscode';
 import { OffshootError, toErrorBody } from '../../server/protocol/errors';
 import {
-  GRANTS, TOPICS, type ActionName, type Actions, type FromPage, type PageRequest, type Signal, type Signals, type ToPage, type View,
+  GRANTS,
+  TOPICS,
+  type ActionName,
+  type Actions,
+  type FromPage,
+  type PageRequest,
+  type Signal,
+  type Signals,
+  type ToPage,
+  type View,
 } from '../../server/protocol/webview';
 import type { Services } from '../services/services';
 
-export type PageActions = { [A in ActionName]?: (...given: Parameters<Actions[A]>) => ReturnType<Actions[A]> | Thenable<ReturnType<Actions[A]>> };
+export type PageActions = {
+  [A in ActionName]?: (...given: Parameters<Actions[A]>) => ReturnType<Actions[A]> | Thenable<ReturnType<Actions[A]>>;
+};
 
 /** Answers one page's requests, and passes on what the backend announces. */
 export class Bridge {

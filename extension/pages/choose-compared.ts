@@ -18,6 +18,9 @@ export async function chooseCompared({ threads, focus }: Services, id?: string):
   const others = threads.all.filter((other) => other.project === first.project && other.id !== first.id).reverse();
   if (others.length === 0) throw tooFew;
   const picks = others.map((other) => ({ ...toThreadPick(other), picked: areKin(first, other) }));
-  const chosen = picks.length === 1 ? picks : await vscode.window.showQuickPick(picks, { canPickMany: true, placeHolder: `Compare “${first.title}” with…` });
+  const chosen =
+    picks.length === 1
+      ? picks
+      : await vscode.window.showQuickPick(picks, { canPickMany: true, placeHolder: `Compare “${first.title}” with…` });
   return chosen?.length ? [first.id, ...chosen.map(({ thread }) => thread.id)] : undefined;
 }

@@ -57,14 +57,24 @@ export function projectRow(services: Services, info: ProjectInfo, history: Landi
   });
   if (awaitsApproval) {
     const command = menuCommand('showProjectSettings', { project });
-    children.push(row({ id: `${project}/approval`, label: 'Settings await your approval', icon: coloured('shield', 'list.warningForeground'), command }));
+    children.push(
+      row({
+        id: `${project}/approval`,
+        label: 'Settings await your approval',
+        icon: coloured('shield', 'list.warningForeground'),
+        command,
+      }),
+    );
   }
   const threads = services.threads.all.filter((thread) => thread.project === project);
   children.push(...threadRows(services, threads, node, made));
-  if (threads.length === 0) children.push(row({ id: `${project}/new`, label: 'New Thread', icon: 'add', command: menuCommand('newThread', { project }) }));
+  if (threads.length === 0)
+    children.push(row({ id: `${project}/new`, label: 'New Thread', icon: 'add', command: menuCommand('newThread', { project }) }));
   if (history.length > 0) {
     const description = count(history.length, 'landing');
-    children.push(row({ id: `${project}/history`, label: 'History', description, icon: 'checklist', children: () => history.map(landingRow) }));
+    children.push(
+      row({ id: `${project}/history`, label: 'History', description, icon: 'checklist', children: () => history.map(landingRow) }),
+    );
   }
   return node;
 }

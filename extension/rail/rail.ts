@@ -35,7 +35,10 @@ export class Rail implements vscode.TreeDataProvider<RailNode> {
       reload();
       await Promise.all([projects.reload(), threads.reload()]);
     });
-    context.subscriptions.push(this.view, this.view.onDidChangeVisibility(() => this.revealFocused()));
+    context.subscriptions.push(
+      this.view,
+      this.view.onDidChangeVisibility(() => this.revealFocused()),
+    );
   }
 
   getTreeItem(node: RailNode): vscode.TreeItem {
@@ -51,7 +54,8 @@ export class Rail implements vscode.TreeDataProvider<RailNode> {
       return await (node ? (node.children?.() ?? []) : this.roots());
     } catch (error) {
       const { message } = toErrorBody(error);
-      if (node) return [row({ id: `${node.item.id}/error`, label: message, tooltip: message, icon: coloured('error', 'list.errorForeground') })];
+      if (node)
+        return [row({ id: `${node.item.id}/error`, label: message, tooltip: message, icon: coloured('error', 'list.errorForeground') })];
       setContext('rail', isRefusal(error, 'GIT_MISSING') ? 'noGit' : 'failed');
       void showError(error, this.services.log);
       return [];

@@ -36,13 +36,34 @@ function warningRows({ threads }: Services, thread: string, { unresolved, wouldC
   const warning = (key: string, label: string, paths: string[], advice: string, command: vscode.Command): RailNode[] =>
     paths.length === 0
       ? []
-      : [row({ id: `${thread}/${key}`, label, description: paths.slice(0, 5).join(', '), tooltip: `${listed(paths)}\n\n${advice}`, icon: coloured('warning', WARNING), command })];
+      : [
+          row({
+            id: `${thread}/${key}`,
+            label,
+            description: paths.slice(0, 5).join(', '),
+            tooltip: `${listed(paths)}\n\n${advice}`,
+            icon: coloured('warning', WARNING),
+            command,
+          }),
+        ];
   return [
     ...warning('unresolved', 'Conflicts to resolve', unresolved, 'Click to resolve them.', menuCommand('resolveConflicts', { thread })),
-    ...warning('conflict', 'You changed these too', wouldConflict, 'Landing would be refused. Click to update and review.', menuCommand('updateAndReview', { thread })),
+    ...warning(
+      'conflict',
+      'You changed these too',
+      wouldConflict,
+      'Landing would be refused. Click to update and review.',
+      menuCommand('updateAndReview', { thread }),
+    ),
     ...overlaps.flatMap(({ thread: other, paths }) => {
       const label = `Also changed by "${threads.get(other)?.title ?? other}"`;
-      return warning(`overlap/${other}`, label, paths, 'The second to land will need an update. Click to compare.', menuCommand('compare', { threads: [thread, other] }));
+      return warning(
+        `overlap/${other}`,
+        label,
+        paths,
+        'The second to land will need an update. Click to compare.',
+        menuCommand('compare', { threads: [thread, other] }),
+      );
     }),
   ];
 }
@@ -104,7 +125,15 @@ async function snapshotRows({ backend }: Services, { id: thread, project }: Thre
       tooltip: [snapshot.label, listed(snapshot.skipped.map(({ path, why }) => `Left out: ${path} (${why})`))].join('\n').trim(),
       icon: snapshot.reason === 'safety' ? 'shield' : 'git-commit',
       traits: ['snapshot'],
-      command: earlier && menuCommand('showSnapshotDiff', { thread, project, from: earlier.id, to: snapshot.id, title: `${earlier.label} → ${snapshot.label}` }),
+      command:
+        earlier &&
+        menuCommand('showSnapshotDiff', {
+          thread,
+          project,
+          from: earlier.id,
+          to: snapshot.id,
+          title: `${earlier.label} → ${snapshot.label}`,
+        }),
       subject: { thread, snapshot: snapshot.id },
     });
   });
@@ -121,9 +150,17 @@ export function threadRow(services: Services, thread: ThreadSummary, forks: Rail
     id: forks.length > 0 ? `${id}/forked` : id,
     label: title,
     description,
-    tooltip: [title, description, thread.problem, joinParts(thread.choice.agent, count(thread.promptCount, 'prompt'), tree.branch ?? id)].filter(Boolean).join('\n'),
+    tooltip: [title, description, thread.problem, joinParts(thread.choice.agent, count(thread.promptCount, 'prompt'), tree.branch ?? id)]
+      .filter(Boolean)
+      .join('\n'),
     icon,
-    traits: ['thread', state, isBusy(thread) && 'busy', hasChanges(thread) && state !== 'treeMissing' && 'changed', hasOwnTree(thread) && 'ownTree'],
+    traits: [
+      'thread',
+      state,
+      isBusy(thread) && 'busy',
+      hasChanges(thread) && state !== 'treeMissing' && 'changed',
+      hasOwnTree(thread) && 'ownTree',
+    ],
     command: menuCommand('openThread', { thread: id }),
     subject: { thread: id },
     expanded: forks.length > 0,

@@ -100,7 +100,8 @@ export class CommandRegistry {
     const focused = this.focus.thread;
     if (focused && suits(focused)) return focused;
     const candidates = this.threads.all.filter((thread) => this.projects.holds(thread) && suits(thread));
-    if (candidates.length === 0) throw new OffshootError('NOTHING_TO_DO', only?.otherwise ?? 'There is no thread yet. Start one with Offshoot: New Thread.');
+    if (candidates.length === 0)
+      throw new OffshootError('NOTHING_TO_DO', only?.otherwise ?? 'There is no thread yet. Start one with Offshoot: New Thread.');
     return pickThread(candidates);
   }
 }

@@ -22,7 +22,10 @@ export function sidesOf(file: FileChange, before: (path: string) => vscode.Uri, 
 }
 
 function withBothSides({ originalUri, modifiedUri }: DiffSides): DiffSides {
-  return { originalUri: originalUri ?? (modifiedUri && emptyUri(modifiedUri)), modifiedUri: modifiedUri ?? (originalUri && emptyUri(originalUri)) };
+  return {
+    originalUri: originalUri ?? (modifiedUri && emptyUri(modifiedUri)),
+    modifiedUri: modifiedUri ?? (originalUri && emptyUri(originalUri)),
+  };
 }
 
 /** Unlike `vscode.changes`, this takes a URI for the editor itself, which its title bar's commands receive. */
@@ -72,10 +75,18 @@ export interface SnapshotDiff {
 
 export async function openSnapshotDiff({ project, from, to, title, files }: SnapshotDiff, only?: string): Promise<void> {
   const sides = (file: FileChange): DiffSides =>
-    sidesOf(file, (path) => snapshotUri({ project, snapshot: from, path }), (path) => snapshotUri({ project, snapshot: to, path }));
+    sidesOf(
+      file,
+      (path) => snapshotUri({ project, snapshot: from, path }),
+      (path) => snapshotUri({ project, snapshot: to, path }),
+    );
   await leaveThreadTab();
   const chosen = files.find(({ path }) => path === only);
   if (chosen) return openFileDiff(sides(chosen), `${posix.basename(chosen.path)} (${title})`);
   const cut = files.length > FILES_AT_ONCE ? `, the first of ${files.length} files` : '';
-  await openMultiDiff(vscode.Uri.from({ scheme: 'offshoot-diff', path: `/${from}/${to}` }), title + cut, files.slice(0, FILES_AT_ONCE).map(sides));
+  await openMultiDiff(
+    vscode.Uri.from({ scheme: 'offshoot-diff', path: `/${from}/${to}` }),
+    title + cut,
+    files.slice(0, FILES_AT_ONCE).map(sides),
+  );
 }

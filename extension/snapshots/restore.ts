@@ -24,7 +24,9 @@ function describe(thread: ThreadSummary, { files, others }: RestorePreview): str
 async function restore(services: Services, thread: ThreadSummary, to: RestoreTarget, files?: string[]): Promise<void> {
   const { backend, commands } = services;
   const request = { thread: thread.id, to, files };
-  const preview = await withProgress('Looking at what would change', (options) => backend.call('snapshot/restorePreview', request, options));
+  const preview = await withProgress('Looking at what would change', (options) =>
+    backend.call('snapshot/restorePreview', request, options),
+  );
   const apply = async (): Promise<void> => {
     try {
       const done = await guarded(services, thread, 'Restore', (allow) =>
@@ -32,7 +34,9 @@ async function restore(services: Services, thread: ThreadSummary, to: RestoreTar
       );
       const noticeInView = services.focus.thread?.id === thread.id && allTabs().some((tab) => tab.isActive && isThreadTab(tab));
       if (noticeInView) return;
-      notify(`Restored ${count(done.files.length, 'file')}.`, { 'Undo Last Restore': () => commands.run('undoRestore', { thread: thread.id }) });
+      notify(`Restored ${count(done.files.length, 'file')}.`, {
+        'Undo Last Restore': () => commands.run('undoRestore', { thread: thread.id }),
+      });
     } catch (error) {
       if (!isRefusal(error, 'STALE')) throw error;
       await restore(services, thread, to, files);
@@ -42,15 +46,24 @@ async function restore(services: Services, thread: ThreadSummary, to: RestoreTar
   if (preview.files.length === 0) throw new OffshootError('NOTHING_TO_DO', `The files are already as they were at "${preview.label}".`);
   const question = 'undo' in to ? 'Undo the last restore?' : `Restore files to "${preview.label}"?`;
   if ((await confirm(question, describe(thread, preview), 'Restore', 'Show Diff')) === 'Restore') return apply();
-  await openSnapshotDiff({ project: thread.project, from: preview.current, to: preview.target, title: `Restoring ${preview.label}`, files: preview.files });
+  await openSnapshotDiff({
+    project: thread.project,
+    from: preview.current,
+    to: preview.target,
+    title: `Restoring ${preview.label}`,
+    files: preview.files,
+  });
   notify(question, { Restore: () => commands.reporting(apply) }, 'warning');
 }
 
 async function pickPrompt({ backend }: Services, thread: string): Promise<number> {
   const { prompts } = await backend.call('thread/get', { thread });
   if (prompts.length === 0) throw new OffshootError('NOTHING_TO_DO', 'This thread has no prompt yet. Its timeline lists its snapshots.');
-  const items = prompts.toReversed().map(({ number, text, at }) => ({ label: asLabel(`${number}. ${text.slice(0, 200)}`), description: moment(at), number }));
-  return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Restore the files to how they were before which prompt?' }))).number;
+  const items = prompts
+    .toReversed()
+    .map(({ number, text, at }) => ({ label: asLabel(`${number}. ${text.slice(0, 200)}`), description: moment(at), number }));
+  return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Restore the files to how they were before which prompt?' })))
+    .number;
 }
 
 export function registerRestore(services: Services): void {

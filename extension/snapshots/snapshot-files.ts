@@ -49,5 +49,7 @@ export function registerSnapshotFiles({ context, backend }: Services): void {
     stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),
     readFile,
   };
-  context.subscriptions.push(vscode.workspace.registerFileSystemProvider(SNAPSHOT_SCHEME, provider, { isReadonly: true, isCaseSensitive: true }));
+  context.subscriptions.push(
+    vscode.workspace.registerFileSystemProvider(SNAPSHOT_SCHEME, provider, { isReadonly: true, isCaseSensitive: true }),
+  );
 }

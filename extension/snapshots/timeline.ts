@@ -13,14 +13,22 @@ export function describeSnapshot({ id, at, skipped }: SnapshotInfo): string {
 
 async function snapshotItems({ backend }: Services, thread: string): Promise<(vscode.QuickPickItem & { id: string })[]> {
   const { snapshots } = await backend.call('thread/get', { thread });
-  return snapshots.toReversed().map((snapshot) => ({ label: asLabel(snapshot.label), description: describeSnapshot(snapshot), id: snapshot.id }));
+  return snapshots
+    .toReversed()
+    .map((snapshot) => ({ label: asLabel(snapshot.label), description: describeSnapshot(snapshot), id: snapshot.id }));
 }
 
 export function pickSnapshot(services: Services, thread: string, placeHolder: string): Promise<{ id: string }> {
   return answered(vscode.window.showQuickPick(snapshotItems(services, thread), { placeHolder, matchOnDescription: true }));
 }
 
-async function showDiff({ backend }: Services, thread: ThreadSummary, title: string, ends: { from: string; to?: string }, path?: string): Promise<void> {
+async function showDiff(
+  { backend }: Services,
+  thread: ThreadSummary,
+  title: string,
+  ends: { from: string; to?: string },
+  path?: string,
+): Promise<void> {
   const diff = await backend.call('snapshot/diff', { thread: thread.id, ...ends });
   if (diff.files.length === 0) throw new OffshootError('NOTHING_TO_DO', `No file differs: ${title}.`);
   await openSnapshotDiff({ project: thread.project, title, ...diff }, path);
@@ -28,7 +36,10 @@ async function showDiff({ backend }: Services, thread: ThreadSummary, title: str
 
 export function registerTimeline(services: Services): void {
   const { commands } = services;
-  commands.registerForThread('showSnapshotDiff', (thread, { from, to, title = 'Snapshots', path }) => from && showDiff(services, thread, title, { from, to }, path));
+  commands.registerForThread(
+    'showSnapshotDiff',
+    (thread, { from, to, title = 'Snapshots', path }) => from && showDiff(services, thread, title, { from, to }, path),
+  );
 
   commands.registerForThread('compareSnapshots', async (thread, { snapshot }) => {
     const from = snapshot ?? (await pickSnapshot(services, thread.id, 'Compare which snapshot?')).id;

@@ -16,7 +16,12 @@ async function pickPage({ backend }: Services, thread: string): Promise<string> 
 /** Shows Preview in the status bar while the focused thread's tree has a page. */
 function registerPreviewItem({ context, backend, focus, log }: Services): void {
   const item = vscode.window.createStatusBarItem('preview', vscode.StatusBarAlignment.Left, 0.9);
-  Object.assign(item, { name: 'Offshoot Preview', text: '$(open-preview) Preview', tooltip: "Preview a page of the thread's tree", command: 'offshoot.preview' });
+  Object.assign(item, {
+    name: 'Offshoot Preview',
+    text: '$(open-preview) Preview',
+    tooltip: "Preview a page of the thread's tree",
+    command: 'offshoot.preview',
+  });
   context.subscriptions.push(item);
   let watched: string | undefined;
 

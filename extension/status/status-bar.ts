@@ -9,7 +9,9 @@ import { hasOwnTree } from '../ui/thread-state';
 
 function gitState(status: TreeStatus | null): string {
   if (!status) return '';
-  return asLabel(`${status.branch ?? status.head?.slice(0, 8) ?? ''}${status.dirty > 0 ? '*' : ''}${status.ahead > 0 ? ` ${status.ahead}↑` : ''}`);
+  return asLabel(
+    `${status.branch ?? status.head?.slice(0, 8) ?? ''}${status.dirty > 0 ? '*' : ''}${status.ahead > 0 ? ` ${status.ahead}↑` : ''}`,
+  );
 }
 
 function tooltip({ title, tree }: ThreadSummary, status: TreeStatus | null): string {

@@ -44,9 +44,12 @@ export class Terminals {
   private async startAgent(given: string | undefined): Promise<void> {
     const project = given ?? (await pickProject(this.services));
     const { agents } = await this.services.backend.call('agents/survey', { project });
-    const items = agents.filter(({ kind }) => kind === 'terminal').map(({ id, name, remedy }) => ({ id, label: asLabel(name), detail: remedy && asLabel(remedy) }));
+    const items = agents
+      .filter(({ kind }) => kind === 'terminal')
+      .map(({ id, name, remedy }) => ({ id, label: asLabel(name), detail: remedy && asLabel(remedy) }));
     const [only, ...others] = items;
-    const { id: agent } = only && others.length === 0 ? only : await answered(vscode.window.showQuickPick(items, { placeHolder: 'Which terminal agent?' }));
+    const { id: agent } =
+      only && others.length === 0 ? only : await answered(vscode.window.showQuickPick(items, { placeHolder: 'Which terminal agent?' }));
     await this.open(await createThread(this.services, { project, title: 'Terminal agent', choice: { agent } }), agent);
   }
 
@@ -55,7 +58,14 @@ export class Terminals {
     if (running) return running.show();
     const { command, args, cwd, env } = await this.services.backend.call('terminal/launch', { thread, agent });
     const program = command ? { shellPath: command, shellArgs: args } : {};
-    const terminal = vscode.window.createTerminal({ name: asLabel(title), iconPath: new vscode.ThemeIcon('git-branch'), cwd, env, strictEnv: true, ...program });
+    const terminal = vscode.window.createTerminal({
+      name: asLabel(title),
+      iconPath: new vscode.ThemeIcon('git-branch'),
+      cwd,
+      env,
+      strictEnv: true,
+      ...program,
+    });
     terminal.show();
     const pid = agent && (await terminal.processId);
     if (pid) this.track(terminal, { thread, pid });
@@ -80,6 +90,9 @@ export class Terminals {
   }
 
   private remember(): void {
-    void this.services.context.workspaceState.update(MEMORY_KEY, Object.fromEntries([...this.agents.values()].map(({ pid, thread }) => [pid, thread])));
+    void this.services.context.workspaceState.update(
+      MEMORY_KEY,
+      Object.fromEntries([...this.agents.values()].map(({ pid, thread }) => [pid, thread])),
+    );
   }
 }

@@ -13,8 +13,13 @@ export function registerApprovalReminders({ context, projects, commands }: Servi
   const remind = async (document: vscode.TextDocument): Promise<void> => {
     if (vscode.languages.match({ scheme: 'file', pattern: SETTINGS_FILES }, document) === 0) return;
     const file = vscode.Uri.file(realPath(document.uri));
-    const project = (await projects.reload()).find(({ path, awaitsApproval }) => awaitsApproval && pathInside(path, file) !== undefined)?.path;
-    if (project) notify('These settings count once you have approved this version.', { Review: () => commands.run('showProjectSettings', { project }) });
+    const project = (await projects.reload()).find(
+      ({ path, awaitsApproval }) => awaitsApproval && pathInside(path, file) !== undefined,
+    )?.path;
+    if (project)
+      notify('These settings count once you have approved this version.', {
+        Review: () => commands.run('showProjectSettings', { project }),
+      });
   };
   context.subscriptions.push(
     watcher,

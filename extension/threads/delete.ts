@@ -17,7 +17,10 @@ const LOSSES: Record<Loss['kind'], string> = {
 };
 
 function size(parts: { bytes: number; atLeast: boolean }[]): string {
-  const total = prettyBytes(parts.reduce((sum, { bytes }) => sum + bytes, 0), { binary: true });
+  const total = prettyBytes(
+    parts.reduce((sum, { bytes }) => sum + bytes, 0),
+    { binary: true },
+  );
   return parts.some(({ atLeast }) => atLeast) ? `at least ${total}` : total;
 }
 
@@ -30,7 +33,9 @@ function describe({ threads }: Services, preview: DeletePreview): string {
     tree && `Its tree, ${tree} (${size([preview])})`,
     branch && `Its branch, ${branch}`,
   ];
-  const lost = losses.map(({ kind, path, detail }) => `${kind === 'commit' ? path.slice(0, 8) : path}: ${LOSSES[kind]}${detail ? ` (${detail})` : ''}`);
+  const lost = losses.map(
+    ({ kind, path, detail }) => `${kind === 'commit' ? path.slice(0, 8) : path}: ${LOSSES[kind]}${detail ? ` (${detail})` : ''}`,
+  );
   return `This goes:\n${goes.filter(Boolean).join('\n')}\n\n${lost.length > 0 ? `This work would be lost:\n${listed(lost, 20)}` : 'No work would be lost.'}`;
 }
 
@@ -44,20 +49,30 @@ export async function deleteThreads(services: Services, ids: string[]): Promise<
   if (!first) return;
   const button = previews.some(({ losses }) => losses.length > 0) ? 'Delete Anyway' : 'Delete';
   if (others.length === 0) await confirm(`Delete the thread ${quoted(first.title)}?`, describe(services, first), button);
-  else await confirm(`Delete ${previews.length} threads?`, previews.map((preview) => `${quoted(preview.title)}\n${describe(services, preview)}`).join('\n\n'), button);
+  else
+    await confirm(
+      `Delete ${previews.length} threads?`,
+      previews.map((preview) => `${quoted(preview.title)}\n${describe(services, preview)}`).join('\n\n'),
+      button,
+    );
 
   for (const { thread, token } of previews) {
-    await withProgress('Deleting', (options) => backend.call('thread/delete', { thread, confirm: token }, options)).catch((error: unknown) => {
-      if (!isRefusal(error, 'WOULD_LOSE_WORK', 'STALE')) throw error;
-      return deleteThreads(services, [thread]);
-    });
+    await withProgress('Deleting', (options) => backend.call('thread/delete', { thread, confirm: token }, options)).catch(
+      (error: unknown) => {
+        if (!isRefusal(error, 'WOULD_LOSE_WORK', 'STALE')) throw error;
+        return deleteThreads(services, [thread]);
+      },
+    );
   }
 }
 
 async function deleteClean({ backend }: Services, project: string | undefined): Promise<void> {
   const report = await withProgress('Looking for clean threads', (options) => backend.call('storage/report', { project }, options));
-  const clean = report.projects.flatMap(({ name, trees }) => trees.filter(({ losses, busy }) => losses.length === 0 && !busy).map((tree) => ({ ...tree, name })));
-  if (clean.length === 0) throw new OffshootError('NOTHING_TO_DO', 'No thread is clean: each is at work, or holds work that would be lost.');
+  const clean = report.projects.flatMap(({ name, trees }) =>
+    trees.filter(({ losses, busy }) => losses.length === 0 && !busy).map((tree) => ({ ...tree, name })),
+  );
+  if (clean.length === 0)
+    throw new OffshootError('NOTHING_TO_DO', 'No thread is clean: each is at work, or holds work that would be lost.');
   const detail = `${listed(clean.map(({ title, name }) => `${title} (${name})`))}\n\nTheir conversations, trees, branches and snapshots go. That frees ${size(clean)}.`;
   await confirm(`Delete ${count(clean.length, 'clean thread')}?`, detail, 'Delete');
   const threads = clean.map(({ thread }) => thread);

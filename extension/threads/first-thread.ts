@@ -28,7 +28,9 @@ export async function prepareFirstThread(services: Services, { path: project, aw
       { label: '$(shield) Review the Settings First', detail: 'See the commands that they declare, and trust the project.', start: false },
       { label: '$(play) Start Without Them', detail: 'Nothing that you have not approved runs.', start: true },
     ];
-    const { start } = await answered(vscode.window.showQuickPick(items, { placeHolder: 'This project has Offshoot settings that you have not approved' }));
+    const { start } = await answered(
+      vscode.window.showQuickPick(items, { placeHolder: 'This project has Offshoot settings that you have not approved' }),
+    );
     if (!start) await services.commands.run('showProjectSettings', { project });
     return start;
   }

@@ -14,7 +14,8 @@ async function wantsNewerContext(files: string[]): Promise<boolean> {
     { label: "Take the Checkout's Newer Files", detail: asLabel(files.join(', ')), take: true },
     { label: 'Keep Them as They Were', detail: 'The fork starts under the same conditions as that prompt.', take: false },
   ];
-  return (await answered(vscode.window.showQuickPick(items, { placeHolder: "Your checkout's context files are newer than the fork's" }))).take;
+  return (await answered(vscode.window.showQuickPick(items, { placeHolder: "Your checkout's context files are newer than the fork's" })))
+    .take;
 }
 
 async function fork({ backend, commands }: Services, from: { thread: string; prompt?: number; now?: boolean }): Promise<void> {
@@ -38,9 +39,12 @@ async function pickWays({ backend, log }: Services, thread: ThreadSummary): Prom
         ? offer.models.map((model) => ({ label: asLabel(model.name), description: asLabel(name), way: { agent, model: model.id } }))
         : [{ label: asLabel(name), way: { agent } }],
     );
-  if (items.length < 2) throw new OffshootError('NO_MODEL', 'Try Several Ways needs two agents or models. Set an API key, or install another agent.');
+  if (items.length < 2)
+    throw new OffshootError('NO_MODEL', 'Try Several Ways needs two agents or models. Set an API key, or install another agent.');
   for (let placeHolder = 'Choose the agents or models to try'; ; placeHolder = 'Choose at least two') {
-    const chosen = await answered(vscode.window.showQuickPick(items, { title: 'Try Several Ways', placeHolder, canPickMany: true, matchOnDescription: true }));
+    const chosen = await answered(
+      vscode.window.showQuickPick(items, { title: 'Try Several Ways', placeHolder, canPickMany: true, matchOnDescription: true }),
+    );
     if (chosen.length >= 2) return chosen.map(({ way }) => way);
   }
 }
@@ -55,7 +59,16 @@ export function registerForks(services: Services): void {
       thread: thread.id,
       attachments,
       ways: ways ?? (await pickWays(services, thread)),
-      text: text || (await answered(vscode.window.showInputBox({ title: 'Try Several Ways', prompt: 'The prompt for every fork.', validateInput, ignoreFocusOut: true }))),
+      text:
+        text ||
+        (await answered(
+          vscode.window.showInputBox({
+            title: 'Try Several Ways',
+            prompt: 'The prompt for every fork.',
+            validateInput,
+            ignoreFocusOut: true,
+          }),
+        )),
     };
     const forks = await withProgress('Forking', (options) => backend.call('thread/tryWays', request, options));
     await commands.run('compare', { threads: forks.map(({ id }) => id) });

@@ -12,7 +12,9 @@ import { quoted } from '../ui/text';
 import { isBusy } from '../ui/thread-state';
 
 async function openTreeFile({ tree, cwd, title }: ThreadSummary, path: string, line?: number): Promise<void> {
-  const candidates = [tree.path, cwd].map((folder) => vscode.Uri.file(resolve(folder, path))).filter((uri) => pathInside(tree.path, uri) !== undefined);
+  const candidates = [tree.path, cwd]
+    .map((folder) => vscode.Uri.file(resolve(folder, path)))
+    .filter((uri) => pathInside(tree.path, uri) !== undefined);
   const file = (await Promise.all(candidates.map(ifFile))).find(Boolean);
   if (!file) throw new OffshootError('NOTHING_TO_DO', `There is no file ${path} in the tree of ${quoted(title)}.`);
   await leaveThreadTab();
@@ -28,11 +30,14 @@ async function pickBroken({ threads }: Services): Promise<ThreadSummary> {
 }
 
 async function repair({ backend }: Services, { id, title }: ThreadSummary): Promise<void> {
-  const attempt = (project?: string): Promise<unknown> => withProgress('Repairing the tree', (options) => backend.call('tree/repair', { thread: id, project }, options));
+  const attempt = (project?: string): Promise<unknown> =>
+    withProgress('Repairing the tree', (options) => backend.call('tree/repair', { thread: id, project }, options));
   await attempt().catch(async (error: unknown) => {
     if (!isRefusal(error, 'PROJECT_MISSING')) throw error;
     await confirm('Was the project moved?', error.message, 'Find the Project…');
-    const [folder] = await answered(vscode.window.showOpenDialog({ canSelectFiles: false, canSelectFolders: true, openLabel: 'The Project Is Here' }));
+    const [folder] = await answered(
+      vscode.window.showOpenDialog({ canSelectFiles: false, canSelectFolders: true, openLabel: 'The Project Is Here' }),
+    );
     await attempt(folder?.fsPath);
   });
   notify(`The tree of ${quoted(title)} is repaired.`);
@@ -50,7 +55,9 @@ export function registerManaging(services: Services): void {
     const title = await answered(vscode.window.showInputBox({ title: 'Rename Thread', value, validateInput }));
     await backend.call('thread/update', { thread: id, title: title.trim() });
   });
-  commands.registerForThread('stop', ({ id }) => backend.call('run/cancel', { thread: id }), { only: { where: isBusy, otherwise: 'No thread is running.' } });
+  commands.registerForThread('stop', ({ id }) => backend.call('run/cancel', { thread: id }), {
+    only: { where: isBusy, otherwise: 'No thread is running.' },
+  });
   commands.registerForThread('openTreeFile', (thread, { path, line }) => path && openTreeFile(thread, path, line));
   commands.register('repairTree', async ({ thread }) => repair(services, await (thread ? threads.require(thread) : pickBroken(services))));
 }

@@ -21,12 +21,16 @@ async function pickScope({ name, repository }: ProjectInfo): Promise<NewThread['
       scope: 'repository' as const,
     },
   ];
-  return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'This folder is part of a repository. What should the thread get?' }))).scope;
+  return (
+    await answered(vscode.window.showQuickPick(items, { placeHolder: 'This folder is part of a repository. What should the thread get?' }))
+  ).scope;
 }
 
 async function pickFiles(project: string, why: string): Promise<string[]> {
   await confirm('This folder is not copied whole.', why, 'Choose Files…');
-  const uris = await answered(vscode.window.showOpenDialog({ defaultUri: vscode.Uri.file(project), canSelectMany: true, openLabel: 'Put in the Tree' }));
+  const uris = await answered(
+    vscode.window.showOpenDialog({ defaultUri: vscode.Uri.file(project), canSelectMany: true, openLabel: 'Put in the Tree' }),
+  );
   return uris.map((uri) => pathInside(project, vscode.Uri.file(realPath(uri))) ?? uri.fsPath);
 }
 
@@ -52,11 +56,22 @@ export async function createThread(services: Services, wanted: Partial<NewThread
 async function pickOptions({ backend }: Services, project: string): Promise<Partial<NewThread>> {
   const places = [
     { label: '$(git-branch) In Its Own Tree', detail: 'Changes wait as a changeset until you land them.', tree: 'on' as const },
-    { label: '$(edit) In Your Checkout', detail: 'An edit lands the moment it is approved. Snapshots and restore still work.', tree: 'off' as const },
+    {
+      label: '$(edit) In Your Checkout',
+      detail: 'An edit lands the moment it is approved. Snapshots and restore still work.',
+      tree: 'off' as const,
+    },
   ];
-  const { tree } = await answered(vscode.window.showQuickPick(places, { title: 'New Thread (1/2)', placeHolder: 'Where should the thread work?' }));
+  const { tree } = await answered(
+    vscode.window.showQuickPick(places, { title: 'New Thread (1/2)', placeHolder: 'Where should the thread work?' }),
+  );
   const { agents, defaultAgent } = await backend.call('agents/survey', { project });
-  const items = agents.map(({ id, name, remedy }) => ({ label: asLabel(name), description: id === defaultAgent ? 'default' : '', detail: remedy && asLabel(remedy), id }));
+  const items = agents.map(({ id, name, remedy }) => ({
+    label: asLabel(name),
+    description: id === defaultAgent ? 'default' : '',
+    detail: remedy && asLabel(remedy),
+    id,
+  }));
   const { id: agent } = await answered(vscode.window.showQuickPick(items, { title: 'New Thread (2/2)', placeHolder: 'With which agent?' }));
   return { project, tree, choice: { agent } };
 }
@@ -69,7 +84,9 @@ export function registerNewThread(services: Services): void {
     return thread;
   };
   commands.register('newThread', ({ project }) => start({ project }));
-  commands.register('newThreadWithOptions', async ({ project }) => start(await pickOptions(services, project ?? (await pickProject(services)))));
+  commands.register('newThreadWithOptions', async ({ project }) =>
+    start(await pickOptions(services, project ?? (await pickProject(services)))),
+  );
   commands.register('tryShellCommand', async ({ project }) => {
     project ??= await pickProject(services);
     const typed = vscode.window.showInputBox({

@@ -18,6 +18,10 @@ export type Actions = Record<string, () => unknown>;
 
 /** A notification that nothing waits for. Its actions should be commands, which report their own failures. */
 export function notify(message: string, actions: Actions = {}, level: 'info' | 'warning' | 'error' = 'info'): void {
-  const show = { info: vscode.window.showInformationMessage, warning: vscode.window.showWarningMessage, error: vscode.window.showErrorMessage }[level];
+  const show = {
+    info: vscode.window.showInformationMessage,
+    warning: vscode.window.showWarningMessage,
+    error: vscode.window.showErrorMessage,
+  }[level];
   void show(asMessage(message), ...Object.keys(actions)).then((chosen) => chosen && actions[chosen]?.());
 }

@@ -42,13 +42,16 @@ export async function ifFile(uri: vscode.Uri): Promise<vscode.Uri | undefined> {
 }
 
 export function unsavedDocuments(): (vscode.TextDocument | vscode.NotebookDocument)[] {
-  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(({ isDirty, uri }) => isDirty && onDisk(uri).scheme === 'file');
+  return [...vscode.workspace.textDocuments, ...vscode.workspace.notebookDocuments].filter(
+    ({ isDirty, uri }) => isDirty && onDisk(uri).scheme === 'file',
+  );
 }
 
 export async function saveDocuments(chosen: (uri: vscode.Uri) => boolean): Promise<void> {
   for (const document of unsavedDocuments().filter(({ uri }) => chosen(uri))) {
     const saved = await document.save();
-    if (!saved && document.isDirty) throw new OffshootError('UNSAVED_CHANGES', `${document.uri.fsPath} could not be saved. Save or revert it, then try again.`);
+    if (!saved && document.isDirty)
+      throw new OffshootError('UNSAVED_CHANGES', `${document.uri.fsPath} could not be saved. Save or revert it, then try again.`);
   }
 }
 

@@ -8,11 +8,20 @@ import { webviewBundle } from './bundle-webview';
 export const ROOT = resolve(__dirname, '../..');
 export const DIST = process.env.OFFSHOOT_DIST ?? join(ROOT, 'dist');
 
-const NODE: BuildOptions = { platform: 'node', target: 'node20.19', format: 'cjs', mainFields: ['module', 'main'], define: { BUNDLE_DIR: '__dirname' } };
+const NODE: BuildOptions = {
+  platform: 'node',
+  target: 'node20.19',
+  format: 'cjs',
+  mainFields: ['module', 'main'],
+  define: { BUNDLE_DIR: '__dirname' },
+};
 
 const BUNDLES: Record<string, BuildOptions> = {
   backend: { ...NODE, entryPoints: { backend: 'server/rpc/main.ts' } },
-  workers: { ...NODE, entryPoints: { 'disk-worker': 'server/snapshots/disk/worker.ts', 'watch-worker': 'server/snapshots/watch/worker.ts' } },
+  workers: {
+    ...NODE,
+    entryPoints: { 'disk-worker': 'server/snapshots/disk/worker.ts', 'watch-worker': 'server/snapshots/watch/worker.ts' },
+  },
   cli: { ...NODE, entryPoints: { cli: 'server/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } },
   http: { ...NODE, entryPoints: { http: 'server/http/main.ts' } },
   extension: { ...NODE, entryPoints: { extension: 'extension/main.ts' }, external: ['vscode'] },
@@ -36,8 +45,16 @@ export async function bundle(names: string[] = []): Promise<Metafile[]> {
       const options = BUNDLES[name];
       if (!options) throw new Error(`There is no bundle "${name}". Choose from: ${Object.keys(BUNDLES).join(', ')}.`);
       const { outputFiles, metafile } = await build({
-        absWorkingDir: ROOT, outdir: DIST, bundle: true, minify: !debug, sourcemap: debug, legalComments: 'none', logLevel: 'error',
-        ...options, write: false, metafile: true,
+        absWorkingDir: ROOT,
+        outdir: DIST,
+        bundle: true,
+        minify: !debug,
+        sourcemap: debug,
+        legalComments: 'none',
+        logLevel: 'error',
+        ...options,
+        write: false,
+        metafile: true,
       });
       await Promise.all(outputFiles.map((file) => replace(file.path, file.contents)));
       return metafile;

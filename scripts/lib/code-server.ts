@@ -49,11 +49,21 @@ export async function serveWorkbench({ profile, vsix, password, settings, env }:
 
   const args = [entry, '--config', config, '--user-data-dir', join(profile, 'data'), '--extensions-dir', join(profile, 'extensions')];
   // These would move the server off loopback, change its password, or hand the command to the VS Code around this terminal.
-  const inherited = { CODE_SERVER_HOST: undefined, PORT: undefined, PASSWORD: undefined, HASHED_PASSWORD: undefined, VSCODE_IPC_HOOK_CLI: undefined };
+  const inherited = {
+    CODE_SERVER_HOST: undefined,
+    PORT: undefined,
+    PASSWORD: undefined,
+    HASHED_PASSWORD: undefined,
+    VSCODE_IPC_HOOK_CLI: undefined,
+  };
   const environment = { ...process.env, ...inherited, EXTENSIONS_GALLERY: '{}', ...env };
   await promisify(execFile)(node, [...args, '--install-extension', vsix, '--force'], { env: environment });
 
-  const server = spawn(node, [...args, '--bind-addr', '127.0.0.1:0', ...FLAGS], { env: environment, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const server = spawn(node, [...args, '--bind-addr', '127.0.0.1:0', ...FLAGS], {
+    env: environment,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const ended = once(server, 'exit');
   const kill = (): void => {
     if (server.pid && server.exitCode === null && server.signalCode === null) process.kill(-server.pid, 'SIGKILL');

@@ -12,7 +12,9 @@ function packageFolders(metafiles: Metafile[]): string[] {
 function noticeOf(folder: string): string {
   const text = (name: string): string => readFileSync(join(ROOT, folder, name), 'utf8').trim();
   const { name, version, license = 'see below' } = JSON.parse(text('package.json')) as { name: string; version: string; license?: string };
-  const files = readdirSync(join(ROOT, folder), { withFileTypes: true }).filter((file) => file.isFile() && /^(licen[sc]e|notice|copying)/i.test(file.name));
+  const files = readdirSync(join(ROOT, folder), { withFileTypes: true }).filter(
+    (file) => file.isFile() && /^(licen[sc]e|notice|copying)/i.test(file.name),
+  );
   return [`${name} ${version} (${license})`, ...files.map((file) => text(file.name))].join('\n\n');
 }
 

@@ -35,7 +35,17 @@ function cached(name: string, install: (folder: string) => void): string {
 
 function fromConda(version: string): CodeServer {
   const prefix = cached(`code-server-${version}-conda`, (folder) => {
-    run('micromamba', ['create', '--yes', '--quiet', '--prefix', folder, '--override-channels', '-c', 'conda-forge', `code-server=${version}`]);
+    run('micromamba', [
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      folder,
+      '--override-channels',
+      '-c',
+      'conda-forge',
+      `code-server=${version}`,
+    ]);
   });
   return { node: join(prefix, 'bin/node'), entry: join(prefix, 'share/code-server/out/node/entry.js') };
 }
@@ -61,7 +71,8 @@ function fromNpm(version: string): CodeServer {
 export function getCodeServer(): CodeServer {
   const wanted = process.env.OFFSHOOT_CODE_SERVER ?? (onPath('micromamba') ? `conda:${CONDA_VERSION}` : `npm:${NPM_VERSION}`);
   const [, source, version] = /^(conda|npm):(\d+\.\d+\.\d+)$/.exec(wanted) ?? [];
-  if (!version) throw new Error(`OFFSHOOT_CODE_SERVER is "${wanted}". Give a source and a version, as in conda:4.99.4 or npm:${NPM_VERSION}.`);
+  if (!version)
+    throw new Error(`OFFSHOOT_CODE_SERVER is "${wanted}". Give a source and a version, as in conda:4.99.4 or npm:${NPM_VERSION}.`);
   return source === 'conda' ? fromConda(version) : fromNpm(version);
 }
 
@@ -77,7 +88,9 @@ export function getBrowser(): string {
   if (installed) return installed;
   if (process.getuid?.() === 0 && onPath('apt-get')) {
     run('apt-get', ['update', '-qq']);
-    run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'chromium'], { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } });
+    run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'chromium'], {
+      env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+    });
   } else {
     run(process.execPath, [join(ROOT, 'node_modules/playwright-core/cli.js'), 'install', 'chromium']);
   }

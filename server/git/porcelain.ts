@@ -23,7 +23,8 @@ export function porcelain({ cwd, userEnv, env, config = [], signal }: PorcelainO
     allowConfig: ['*'],
     unsafe: { allowUnsafeConfigEnvCount: true },
     // By default a failure that prints nothing on standard error counts as success.
-    errors: (error, { exitCode, stdErr, stdOut }) => (exitCode === 0 ? undefined : (error ?? Buffer.concat([...stdErr, ...stdOut, Buffer.from(`exit status ${exitCode}`)]))),
+    errors: (error, { exitCode, stdErr, stdOut }) =>
+      exitCode === 0 ? undefined : (error ?? Buffer.concat([...stdErr, ...stdOut, Buffer.from(`exit status ${exitCode}`)])),
   }).env(whole);
 }
 

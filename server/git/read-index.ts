@@ -15,7 +15,9 @@ export const PLAIN_INDEX = ['-c', 'core.splitIndex=false', '-c', 'index.sparse=f
 
 /** The repository's index with every file listed, or undefined when it has none. `scratch` is a folder for a temporary file. */
 export async function readIndex(repository: Repository, scratch: string): Promise<LoadedIndex | undefined> {
-  const file = await open(join(repository.gitDir, 'index')).catch((error: unknown) => (isAbsent(error) ? undefined : Promise.reject(error)));
+  const file = await open(join(repository.gitDir, 'index')).catch((error: unknown) =>
+    isAbsent(error) ? undefined : Promise.reject(error),
+  );
   if (!file) return undefined;
   const [{ mtimeMs: writtenMs }, bytes] = await Promise.all([file.stat(), file.readFile()]).finally(() => file.close());
   const index = new IndexFile(bytes, repository.format);

@@ -40,7 +40,8 @@ export async function findRepository(folder: string): Promise<Repository | undef
     const real = realpathSync.native;
     return { top: real(top), gitDir: real(gitDir), commonDir: real(commonDir), format: format as ObjectFormat };
   } catch (error) {
-    if (isRefusal(error, 'GIT_FAILED') && /not a git repository|invalid gitfile|must be run in a work tree/.test(error.message)) return undefined;
+    if (isRefusal(error, 'GIT_FAILED') && /not a git repository|invalid gitfile|must be run in a work tree/.test(error.message))
+      return undefined;
     throw error;
   }
 }
@@ -69,7 +70,13 @@ export async function readHead(repository: Pick<Repository, 'gitDir' | 'commonDi
   return { branch: ref.replace('refs/heads/', ''), commit: await resolveRef(repository, ref) };
 }
 
-const OPERATIONS = { 'rebase-merge': 'a rebase', 'rebase-apply': 'a rebase', MERGE_HEAD: 'a merge', CHERRY_PICK_HEAD: 'a cherry-pick', REVERT_HEAD: 'a revert' };
+const OPERATIONS = {
+  'rebase-merge': 'a rebase',
+  'rebase-apply': 'a rebase',
+  MERGE_HEAD: 'a merge',
+  CHERRY_PICK_HEAD: 'a cherry-pick',
+  REVERT_HEAD: 'a revert',
+};
 
 /** Such as "a merge". */
 export function operationInProgress({ gitDir }: Pick<Repository, 'gitDir'>): string | undefined {

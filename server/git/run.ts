@@ -19,14 +19,29 @@ export interface GitResult {
 export const NO_FILE = process.platform === 'win32' ? 'NUL' : '/dev/null';
 
 /** They name a repository or change how paths are read, so an inherited one would redirect our commands. */
-const REDIRECTS = /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|QUARANTINE_PATH|CONFIG|FLUSH|\w+_PATHSPECS)$/;
+const REDIRECTS =
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|QUARANTINE_PATH|CONFIG|FLUSH|\w+_PATHSPECS)$/;
 
 export function withoutGitRedirects(env: Record<string, string | undefined>): Record<string, string> {
-  return Object.fromEntries(Object.entries(env).filter((pair): pair is [string, string] => pair[1] !== undefined && !REDIRECTS.test(pair[0])));
+  return Object.fromEntries(
+    Object.entries(env).filter((pair): pair is [string, string] => pair[1] !== undefined && !REDIRECTS.test(pair[0])),
+  );
 }
 
-const PLUMBING_ENV = { ...withoutGitRedirects(process.env), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', GIT_NO_LAZY_FETCH: '1' };
-export const PLUMBING_CONFIG = [`core.hooksPath=${NO_FILE}`, 'core.fsmonitor=false', 'core.longpaths=true', 'gc.auto=0', 'maintenance.auto=false'];
+const PLUMBING_ENV = {
+  ...withoutGitRedirects(process.env),
+  LC_ALL: 'C',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_NO_LAZY_FETCH: '1',
+};
+export const PLUMBING_CONFIG = [
+  `core.hooksPath=${NO_FILE}`,
+  'core.fsmonitor=false',
+  'core.longpaths=true',
+  'gc.auto=0',
+  'maintenance.auto=false',
+];
 
 /** Starts plumbing: no hooks, no prompts, no optional locks and no network. */
 export function startGit(args: string[], { cwd, env, signal }: GitOptions): ChildProcessWithoutNullStreams {
@@ -39,11 +54,17 @@ export function startGit(args: string[], { cwd, env, signal }: GitOptions): Chil
 export function gitFailure(args: string[], cwd: string, cause: Error | string): Error {
   if (typeof cause === 'string') {
     const code = /No space left on device|Disk quota exceeded/.test(cause) ? 'DISK_FULL' : 'GIT_FAILED';
-    return new OffshootError(code, `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith('-'))} failed in ${cwd}: ${cause.trim()}`);
+    return new OffshootError(
+      code,
+      `git ${args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith('-'))} failed in ${cwd}: ${cause.trim()}`,
+    );
   }
   if ((cause as NodeJS.ErrnoException).code !== 'ENOENT') return cause;
   if (!existsSync(cwd)) return new OffshootError('PROJECT_MISSING', `The folder ${cwd} does not exist.`);
-  return new OffshootError('GIT_MISSING', 'git was not found on the PATH. Install git 2.34 or later, then run "offshoot stop" or restart the editor.');
+  return new OffshootError(
+    'GIT_MISSING',
+    'git was not found on the PATH. Install git 2.34 or later, then run "offshoot stop" or restart the editor.',
+  );
 }
 
 export function runGit(args: string[], options: GitOptions): Promise<GitResult> {

@@ -45,7 +45,7 @@ export class TrackedPaths {
   differences(other: TrackedPaths): string[] {
     const paths: string[] = [];
     if (this.rows === other.rows) return paths;
-    for (let mine = 0, theirs = 0; ; ) {
+    for (let mine = 0, theirs = 0; ;) {
       const [a, b] = [this.pathAt(mine), other.pathAt(theirs)];
       const least = a === undefined || (b !== undefined && b < a) ? b : a;
       if (least === undefined) return paths;

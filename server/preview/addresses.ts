@@ -47,7 +47,8 @@ export function embedding(root: string, page: string, otherwise: Addresses): Add
     if (modules.has(name)) return name;
     modules.set(name, undefined);
     const data = await dataUrl(url, (code) => from(url, 0).replaceImports(code));
-    if (data) modules.set(name, `${data}#${name}`); // two files with the same code stay two modules
+    if (data)
+      modules.set(name, `${data}#${name}`); // two files with the same code stay two modules
     else modules.delete(name);
     return data && name;
   }

@@ -61,7 +61,10 @@ export class Previews {
 
   async url(thread: string, root: string, page: string): Promise<string> {
     if (!(await locate(root, page))?.stats.isFile()) {
-      throw new OffshootError('NOT_FOUND', `There is no page ${page} to preview in ${root}. Name a file in the tree that is not a dotfile.`);
+      throw new OffshootError(
+        'NOT_FOUND',
+        `There is no page ${page} to preview in ${root}. Name a file in the tree that is not a dotfile.`,
+      );
     }
     const secret = this.trees.get(thread)?.secret ?? randomBytes(16).toString('hex');
     this.trees.set(thread, { secret, root });

@@ -16,7 +16,10 @@ export interface Addresses {
 
 const TAG_REST = /[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)*>/.source;
 /** A comment, an element whose content is not markup, or an opening tag. */
-const PART = new RegExp(`<!--[^]*?(?:-->|$)|(<(script|style|textarea|title)(?=[\\s>])${TAG_REST})([^]*?)(</\\2\\s*>|$)|(<[a-z]${TAG_REST})`, 'gi');
+const PART = new RegExp(
+  `<!--[^]*?(?:-->|$)|(<(script|style|textarea|title)(?=[\\s>])${TAG_REST})([^]*?)(</\\2\\s*>|$)|(<[a-z]${TAG_REST})`,
+  'gi',
+);
 const ATTRIBUTE = /(\s([^\s=]+)\s*=\s*)(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/g;
 const STYLE_ADDRESS = /(url\(\s*["']?|@import\s*["'])((?<=["'])[^"'\n]+|[^"'()\s]+)/gi;
 const SOURCE = /((?:^|,)\s*)([^\s,]\S*[^\s,])/g;
@@ -40,7 +43,8 @@ function rewriteTag(tag: string, addresses: Addresses): Promise<string> {
   const role = MODULE_TAG.test(tag) ? 'module' : /^<(a|area|base)\s/i.test(tag) ? 'link' : 'asset';
   const rewriteValue = async (name: string, value: string): Promise<string> => {
     if (name === 'style') return rewriteStyle(value, addresses);
-    if (name === 'srcset') return replaceEach(value, SOURCE, async ([, gap, address = '']) => gap + (await addresses.replace(address, role)));
+    if (name === 'srcset')
+      return replaceEach(value, SOURCE, async ([, gap, address = '']) => gap + (await addresses.replace(address, role)));
     return ['src', 'href', 'poster'].includes(name) ? addresses.replace(value, role) : value;
   };
   return replaceEach(tag, ATTRIBUTE, async ([whole, opening, name = '', double, single, bare = '']) => {

@@ -63,7 +63,9 @@ export function parseSettings(source: string, file: string, owner: 'user' | 'pro
   const root = syntaxTree(text, errors);
   if (errors[0]) {
     const { offset, error } = errors[0];
-    const cause = printParseErrorCode(error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
+    const cause = printParseErrorCode(error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
     throw invalid(offset, getLocation(text, offset).path, `is not valid JSON (${cause}). Correct that line`);
   }
   if (!root) return {};
@@ -82,5 +84,7 @@ export function parseSettings(source: string, file: string, owner: 'user' | 'pro
 
 /** The patterns of a `.worktreeinclude`. */
 export function parsePatterns(text: string): string[] {
-  return withoutBom(text).split(/\r\n?|\n/).filter((line) => line.trim() !== '' && !line.startsWith('#'));
+  return withoutBom(text)
+    .split(/\r\n?|\n/)
+    .filter((line) => line.trim() !== '' && !line.startsWith('#'));
 }

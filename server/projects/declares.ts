@@ -26,7 +26,9 @@ function copies(pattern: string): string {
 
 /** Control and direction characters could hide part of a command from the person who approves it. */
 function visible(line: string): string {
-  return line.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => (character === '\n' ? '\\n' : `\\u{${character.codePointAt(0)?.toString(16)}}`));
+  return line.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
 }
 
 function describe([key, value]: [string, unknown]): string[] {

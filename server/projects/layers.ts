@@ -42,7 +42,13 @@ export function entriesOf({ threads, verify, agents = {}, prompts, limits }: Set
   const agentEntries = Object.entries(agents).flatMap(([name, agent]) =>
     typeof agent === 'string' ? under('agents', { [name]: agent }) : under(`agents.${name}`, agent),
   );
-  return [...under('threads', threads), ...under('verify', verify), ...agentEntries, ...under('prompts', prompts), ...under('limits', limits)];
+  return [
+    ...under('threads', threads),
+    ...under('verify', verify),
+    ...agentEntries,
+    ...under('prompts', prompts),
+    ...under('limits', limits),
+  ];
 }
 
 /** `layers` is weakest first. */
@@ -56,7 +62,14 @@ export function valuesOf(layers: Layer[]): ConfigValue[] {
 
 /** `layers` is weakest first. `included` holds the patterns of `.worktreeinclude`. */
 export function merge(layers: Layer[], included: string[]): Config {
-  const config: Config = { threads: DEFAULTS.threads, verify: DEFAULTS.verify, defaultAgent: '', agents: {}, prompts: {}, limits: DEFAULTS.limits };
+  const config: Config = {
+    threads: DEFAULTS.threads,
+    verify: DEFAULTS.verify,
+    defaultAgent: '',
+    agents: {},
+    prompts: {},
+    limits: DEFAULTS.limits,
+  };
   const agents = new Map<string, AgentDefinition>();
   const prompts = new Map<string, Config['prompts'][string]>();
   for (const { settings } of layers) {
@@ -69,7 +82,10 @@ export function merge(layers: Layer[], included: string[]): Config {
       else agents.set(name, { ...agents.get(name), ...agent });
     }
     for (const [name, prompt] of Object.entries(settings.prompts ?? {})) {
-      prompts.set(name, typeof prompt === 'string' ? { text: prompt, mode: 'append' } : { text: prompt.text, mode: prompt.mode ?? 'append' });
+      prompts.set(
+        name,
+        typeof prompt === 'string' ? { text: prompt, mode: 'append' } : { text: prompt.text, mode: prompt.mode ?? 'append' },
+      );
     }
   }
   const threads = { ...config.threads, copy: [...config.threads.copy, ...included] };
@@ -79,6 +95,8 @@ export function merge(layers: Layer[], included: string[]): Config {
 /** The order of keys in a file makes no difference to it. */
 export function hashOf(config: Config): string {
   const sorted = (_key: string, value: unknown): unknown =>
-    value instanceof Array || typeof value !== 'object' ? value : Object.fromEntries(Object.entries(value ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
+    value instanceof Array || typeof value !== 'object'
+      ? value
+      : Object.fromEntries(Object.entries(value ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
   return digest(JSON.stringify(config, sorted));
 }

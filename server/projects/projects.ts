@@ -8,7 +8,15 @@ import type { Home } from '../system/home';
 import { Queue } from '../system/queue';
 import { approvalsFile, NOTHING_APPROVED, readApprovals, writeApprovals, type Approvals } from './approvals';
 import {
-  INCLUDE_FILE, keepLocalFileOutOfGit, LOCAL_FILE, parseProjectFile, readConfigFile, refuseLinks, SHARED_FILE, stampOf, writeConfigFile,
+  INCLUDE_FILE,
+  keepLocalFileOutOfGit,
+  LOCAL_FILE,
+  parseProjectFile,
+  readConfigFile,
+  refuseLinks,
+  SHARED_FILE,
+  stampOf,
+  writeConfigFile,
 } from './config-files';
 import { parsePatterns, parseSettings, type Settings } from './config-text';
 import { declarations } from './declares';
@@ -140,7 +148,10 @@ export class Projects {
     const user = attempt(() => this.userSettings(), undefined);
     if (user) layers.push({ layer: 'user', file: this.home.config, settings: forProject(user, project) });
     const { files } = attempt(() => readApprovals(approvalsFile(this.home, project)), NOTHING_APPROVED);
-    for (const [layer, path] of [['shared', SHARED_FILE], ['local', LOCAL_FILE]] as const) {
+    for (const [layer, path] of [
+      ['shared', SHARED_FILE],
+      ['local', LOCAL_FILE],
+    ] as const) {
       const text = files[path];
       if (text === undefined) continue;
       layers.push({ layer, file: join(project, path), settings: attempt(() => parseProjectFile(project, path, text), {}) });
@@ -178,7 +189,11 @@ export class Projects {
   private async saveUserFile(values: Record<string, unknown>): Promise<void> {
     const file = this.home.config;
     refuseLinks(file);
-    await writeConfigFile(file, editChecked(this.readUserFile() ?? '', values, { file, owner: 'user', maxBytes: DEFAULT_LIMITS.inputBytes }), 0o600);
+    await writeConfigFile(
+      file,
+      editChecked(this.readUserFile() ?? '', values, { file, owner: 'user', maxBytes: DEFAULT_LIMITS.inputBytes }),
+      0o600,
+    );
   }
 
   /** The same edit is made to the file and to its approved version, so whatever else differs between them still awaits approval. */

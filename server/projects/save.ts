@@ -13,7 +13,8 @@ export function editChecked(text: string, values: Record<string, unknown>, { fil
   try {
     parseSettings(text, file, owner);
     const edited = editSettings(text, values);
-    if (Buffer.byteLength(edited) > maxBytes) throw new OffshootError('LIMIT_EXCEEDED', `${file} would pass limits.inputBytes (${maxBytes} bytes).`);
+    if (Buffer.byteLength(edited) > maxBytes)
+      throw new OffshootError('LIMIT_EXCEEDED', `${file} would pass limits.inputBytes (${maxBytes} bytes).`);
     parseSettings(edited, file, owner);
     return edited;
   } catch (error) {

@@ -31,7 +31,10 @@ function explain({ keyword, params, parentSchema, message }: ErrorObject): strin
     case 'enum':
       return `must be ${(params.allowedValues as string[]).map((value) => `"${value}"`).join(' or ')}`;
     case 'type':
-      return `must be ${[params.type as string | string[]].flat().map((type) => TYPE_NAMES[type]).join(' or ')}`;
+      return `must be ${[params.type as string | string[]]
+        .flat()
+        .map((type) => TYPE_NAMES[type])
+        .join(' or ')}`;
     case 'required':
       return `needs the key "${params.missingProperty}"`;
     case 'minLength':
@@ -48,7 +51,10 @@ export function findViolation(content: unknown): Violation | undefined {
   compiled ??= compile();
   const error = compiled(content) ? undefined : compiled.errors?.[0];
   if (!error) return undefined;
-  const path = error.instancePath.split('/').slice(1).map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const path = error.instancePath
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
   const name: string | undefined = error.params.additionalProperty ?? error.propertyName;
   return { path: name === undefined ? path : [...path, name], problem: explain(error) };
 }

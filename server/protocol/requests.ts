@@ -1,8 +1,28 @@
 import type { AgentChoice, AgentOffer, AgentSurvey, EditorModel, ForkPoint, TerminalLaunch } from './agents';
-import type { Changeset, FileChange, Landing, LandResult, MergeConflict, ReviewComment, Skipped, UpdateResult, VerifyReport } from './changesets';
+import type {
+  Changeset,
+  FileChange,
+  Landing,
+  LandResult,
+  MergeConflict,
+  ReviewComment,
+  Skipped,
+  UpdateResult,
+  VerifyReport,
+} from './changesets';
 import type { AllowableCode } from './errors';
 import type { DeletePreview, Diagnosis, ProjectInfo, ProjectSettings, StorageReport, Trust } from './projects';
-import type { Attachment, Comparison, RestorePreview, RestoreTarget, RunResult, SetupReport, ThreadDetail, ThreadSummary, TreeStatus } from './threads';
+import type {
+  Attachment,
+  Comparison,
+  RestorePreview,
+  RestoreTarget,
+  RunResult,
+  SetupReport,
+  ThreadDetail,
+  ThreadSummary,
+  TreeStatus,
+} from './threads';
 
 type Request<Params, Result> = { params: Params; result: Result };
 type Nothing = Record<string, never>;
@@ -133,7 +153,10 @@ export interface Requests {
   /** Null when the snapshot has no such file. */
   'snapshot/read': Request<OfProject & { snapshot: string; path: string }, { base64: string } | null>;
   'snapshot/restorePreview': Request<OfThread & { to: RestoreTarget; files?: string[] }, RestorePreview>;
-  'snapshot/restore': Request<OfThread & Guarded & { to: RestoreTarget; files?: string[]; expect?: string }, { restored: string; safety: string; files: FileChange[] }>;
+  'snapshot/restore': Request<
+    OfThread & Guarded & { to: RestoreTarget; files?: string[]; expect?: string },
+    { restored: string; safety: string; files: FileChange[] }
+  >;
 
   /** The changesets that hold any file. */
   'changeset/list': Request<{ project?: string }, Changeset[]>;

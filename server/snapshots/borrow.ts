@@ -62,7 +62,11 @@ export async function borrowObjects(store: Store, repository: Repository, ids: s
   if (unlinked.length === 0) return sizes;
   try {
     const env = { ...store.git.env, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(source) };
-    await git(['pack-objects', '--quiet', '--window=0', join(store.objectsDir, 'pack/pack')], { ...store.git, env, input: `${unlinked.join('\n')}\n` });
+    await git(['pack-objects', '--quiet', '--window=0', join(store.objectsDir, 'pack/pack')], {
+      ...store.git,
+      env,
+      input: `${unlinked.join('\n')}\n`,
+    });
     await stillMissing(unlinked);
   } catch (error) {
     log(`Could not copy objects from ${source}, so the files will be hashed`, error);
@@ -72,7 +76,9 @@ export async function borrowObjects(store: Store, repository: Repository, ids: s
 
 /** Gives a store every object of another in the same home. */
 export async function linkStore(store: Store, source: Store): Promise<void> {
-  const names = readdirSync(source.objectsDir, { recursive: true, encoding: 'utf8' }).filter((name) => /^(\w\w|pack)[\\/](?!tmp)/.test(name));
+  const names = readdirSync(source.objectsDir, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    /^(\w\w|pack)[\\/](?!tmp)/.test(name),
+  );
   // A pack goes before its index.
   await paced(names.sort().reverse(), (name) => {
     const [from, to] = [join(source.objectsDir, name), join(store.objectsDir, name)];

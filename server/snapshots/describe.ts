@@ -68,7 +68,9 @@ export function hunksBetween(before: Buffer | undefined, after: Buffer | undefin
   if (!oldText || !newText) return wholeHunk(oldText, newText);
   const patch = structuredPatch('', '', oldText, newText, '', '', { context: 3, timeout: 100 });
   if (!patch) return wholeHunk(oldText, newText);
-  return patch.hunks.map((hunk) => `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@\n${hunk.lines.join('\n')}\n`).join('');
+  return patch.hunks
+    .map((hunk) => `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@\n${hunk.lines.join('\n')}\n`)
+    .join('');
 }
 
 function wholeHunk(oldText: string, newText: string): string {

@@ -132,12 +132,14 @@ export class Folder {
     this.saveTimer = undefined;
     const { state } = this;
     if (!state || state === this.saved) return;
-    await this.saves.run(async () => {
-      await this.options.store.sync();
-      if (!this.state || !existsSync(dirname(this.options.cacheFile))) return;
-      this.saved = state;
-      await saveState(this.options.cacheFile, state);
-    }).catch((error: unknown) => log(`Could not save the stamps of ${this.root}`, error));
+    await this.saves
+      .run(async () => {
+        await this.options.store.sync();
+        if (!this.state || !existsSync(dirname(this.options.cacheFile))) return;
+        this.saved = state;
+        await saveState(this.options.cacheFile, state);
+      })
+      .catch((error: unknown) => log(`Could not save the stamps of ${this.root}`, error));
   }
 
   /** Gives back its watches and memory. The next capture starts from the cache file. */
@@ -232,13 +234,25 @@ export class Folder {
     const { root, store } = this.options;
     const { suspects, watch } = this;
     const survey = new Survey({
-      root, store, watch,
+      root,
+      store,
+      watch,
       budget: new UntrackedBudget(root, this.options.limits()),
       effort: options,
       nestedRules: (path, hasGit, afresh) => this.nestedRules(path, hasGit, afresh),
     });
     const scope = { path: '', rules: this.scopes.get('') as Rules };
-    const top: Visit = { path: '', old: this.state, suspects, scope, pin: this.pin, deep: suspects.changed, newRules: false, stamps: UNLISTED, verdicts: new Map() };
+    const top: Visit = {
+      path: '',
+      old: this.state,
+      suspects,
+      scope,
+      pin: this.pin,
+      deep: suspects.changed,
+      newRules: false,
+      stamps: UNLISTED,
+      verdicts: new Map(),
+    };
     await survey.run(top);
 
     let { unhashed } = survey;

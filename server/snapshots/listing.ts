@@ -65,7 +65,7 @@ export class Listing {
   /** The names whose entries differ between the two. */
   differences(other: Listing): Set<string> {
     const names = new Set<string>();
-    for (let mine = 0, theirs = 0; mine < this.size || theirs < other.size; ) {
+    for (let mine = 0, theirs = 0; mine < this.size || theirs < other.size;) {
       const isSame = mine < this.size && theirs < other.size && this.sameRow(mine, other, theirs);
       const order = isSame ? 0 : theirs === other.size ? -1 : mine === this.size ? 1 : this.compare(mine, other.keyAt(theirs));
       if (!isSame) names.add(order <= 0 ? this.nameAt(mine) : other.nameAt(theirs));

@@ -18,7 +18,12 @@ export interface Merged {
 }
 
 /** Three-way, by `git merge-file`. The content holds conflict markers unless it is clean. */
-export async function mergeContents(store: Store, ours: Buffer, base: Buffer, theirs: Buffer): Promise<{ content: Buffer; clean: boolean }> {
+export async function mergeContents(
+  store: Store,
+  ours: Buffer,
+  base: Buffer,
+  theirs: Buffer,
+): Promise<{ content: Buffer; clean: boolean }> {
   const folder = await mkdtemp(join(store.objectsDir, 'tmp_merge_'));
   try {
     const files = Object.entries({ ours, base, theirs });
@@ -31,7 +36,12 @@ export async function mergeContents(store: Store, ours: Buffer, base: Buffer, th
   }
 }
 
-async function mergeEntries(store: Store, ours: Entry, base: Entry | undefined, theirs: Entry): Promise<{ to: Entry; why?: MergeConflict['why'] }> {
+async function mergeEntries(
+  store: Store,
+  ours: Entry,
+  base: Entry | undefined,
+  theirs: Entry,
+): Promise<{ to: Entry; why?: MergeConflict['why'] }> {
   if (ours.mode === LINK || theirs.mode === LINK) return { to: ours, why: 'binary' };
   const mode = ours.mode === base?.mode ? theirs.mode : ours.mode;
   if (ours.id === theirs.id || theirs.id === base?.id) return { to: { mode, id: ours.id } };

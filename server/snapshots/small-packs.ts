@@ -52,7 +52,12 @@ export function writeSmallPack(packDir: string, format: ObjectFormat, objects: N
     while (ids[below]?.[0] === byte) below++;
     return below;
   });
-  const tables = [words([INDEX_SIGNATURE, VERSION, ...fanOut]), Buffer.concat(ids), words(entries.map((entry) => crc32(entry))), words(offsets)];
+  const tables = [
+    words([INDEX_SIGNATURE, VERSION, ...fanOut]),
+    Buffer.concat(ids),
+    words(entries.map((entry) => crc32(entry))),
+    words(offsets),
+  ];
   const index = withChecksum(format, [...tables, ...pack.slice(1)]);
 
   const stem = join(packDir, PREFIX + randomBytes(8).toString('hex'));

@@ -99,7 +99,13 @@ export class Store extends Objects {
     const results = files.length < MANY ? [] : await onWorkers('hashFiles', files, { root, format }, cost, effort);
     const present = await this.sizes(results.filter((result) => typeof result === 'string'));
     const rows = [...files.entries()].filter(([row]) => !present.has(results[row] as string));
-    const stored = await onWorkers('hashFiles', rows.map(([, file]) => file), { root, format, objectsDir }, cost, effort);
+    const stored = await onWorkers(
+      'hashFiles',
+      rows.map(([, file]) => file),
+      { root, format, objectsDir },
+      cost,
+      effort,
+    );
     rows.forEach(([row], at) => {
       const result = (results[row] = stored[at]);
       if (typeof result === 'string') this.wroteLoose(result);

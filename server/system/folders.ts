@@ -3,9 +3,32 @@ import { join } from 'node:path';
 
 /** Folders that a tool fills and can fill again. */
 export const CACHE_FOLDERS = [
-  'node_modules', 'bower_components', '.pnpm-store', '.npm', '.next', '.nuxt', '.svelte-kit', '.angular', '.turbo', '.vite', '.parcel-cache',
-  '.cache', '.nyc_output', '.venv', 'venv', '__pycache__', '.tox', '.nox', '.mypy_cache', '.pytest_cache', '.ruff_cache', '.gradle',
-  '.dart_tool', '.terraform', '.stack-work', '.zig-cache',
+  'node_modules',
+  'bower_components',
+  '.pnpm-store',
+  '.npm',
+  '.next',
+  '.nuxt',
+  '.svelte-kit',
+  '.angular',
+  '.turbo',
+  '.vite',
+  '.parcel-cache',
+  '.cache',
+  '.nyc_output',
+  '.venv',
+  'venv',
+  '__pycache__',
+  '.tox',
+  '.nox',
+  '.mypy_cache',
+  '.pytest_cache',
+  '.ruff_cache',
+  '.gradle',
+  '.dart_tool',
+  '.terraform',
+  '.stack-work',
+  '.zig-cache',
 ];
 
 /** Not worth searching. Unlike caches, the further ones may hold somebody's work. */

@@ -15,7 +15,9 @@ export async function paced<T>(items: Iterable<T>, step: (item: T) => unknown): 
 }
 
 /** Waits for every job, even after one has failed, so that none is still at work during the clean-up. */
-export async function allFinished<const Jobs extends readonly unknown[]>(jobs: Jobs): Promise<{ -readonly [K in keyof Jobs]: Awaited<Jobs[K]> }> {
+export async function allFinished<const Jobs extends readonly unknown[]>(
+  jobs: Jobs,
+): Promise<{ -readonly [K in keyof Jobs]: Awaited<Jobs[K]> }> {
   await Promise.allSettled(jobs);
   return Promise.all(jobs);
 }

@@ -7,7 +7,7 @@ export function pathFromBytes(bytes: Buffer, start = 0, end = bytes.length): str
   const text = bytes.toString('utf8', start, end);
   if (!text.includes('\ufffd')) return text;
   let path = '';
-  for (let at = start; at < end; ) {
+  for (let at = start; at < end;) {
     const length = [1, 2, 3, 4].find((size) => at + size <= end && isUtf8(bytes.subarray(at, at + size)));
     path += length ? bytes.toString('utf8', at, at + length) : String.fromCharCode(ESCAPE + bytes.readUInt8(at));
     at += length ?? 1;

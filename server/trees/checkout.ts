@@ -26,7 +26,10 @@ export async function repositoryOf(folder: string): Promise<Placed | undefined> 
   if (!repository || isHomeOrDrive(repository.top) || !isInside(repository.top, folder)) return undefined;
   const prefix = relative(repository.top, folder).split(sep).join('/');
   if (!prefix) return { ...repository, prefix };
-  const { status } = await runGit(['check-ignore', '--quiet', `./${prefix}`], { ...inRepository(repository), accept: (code) => code <= 128 });
+  const { status } = await runGit(['check-ignore', '--quiet', `./${prefix}`], {
+    ...inRepository(repository),
+    accept: (code) => code <= 128,
+  });
   return status === 0 ? undefined : { ...repository, prefix };
 }
 
@@ -86,7 +89,10 @@ export class Checkout {
 
   assertPresent(): void {
     if (existsSync(this.root)) return;
-    throw new OffshootError('PROJECT_MISSING', `The project ${this.root} is no longer there. If it was moved, repair the thread and name the new place.`);
+    throw new OffshootError(
+      'PROJECT_MISSING',
+      `The project ${this.root} is no longer there. If it was moved, repair the thread and name the new place.`,
+    );
   }
 
   capture(named: string[] | undefined, options?: CaptureOptions): Promise<Snapshot> {

@@ -56,7 +56,8 @@ export class Commit {
         if (a?.mode === FOLDER && (b?.mode ?? FOLDER) === FOLDER) pending.push([childPath(path, name), a.id, b?.id]);
         else if (b?.mode === FOLDER || a?.mode === FOLDER || !(await isCheckoutOf(checkout, b, a))) return true;
         // When every file is converted, git's stat data answers much sooner.
-        else if (++compared > 50 && repository) return (await git(['status', '--porcelain', '--', repository.prefix || '.'], inRepository(repository))).length > 0;
+        else if (++compared > 50 && repository)
+          return (await git(['status', '--porcelain', '--', repository.prefix || '.'], inRepository(repository))).length > 0;
       }
     }
     return false;

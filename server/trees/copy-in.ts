@@ -43,7 +43,8 @@ function copyable({ checkout, tree }: CopyInOptions, path: string): Stats | unde
 async function startingPoints({ checkout, prefix, ignored }: CopyInOptions): Promise<string[]> {
   const paths = ignored.map((path) => posix.normalize(path).replace(/\/$/, '')).filter((path) => !/^(\.\.?(\/|$)|\/)/.test(path));
   if (paths.some((path) => `${prefix}/`.startsWith(`${path}/`))) return childrenOf(checkout, prefix);
-  const throughNoLink = (path: string): boolean => ancestorsOf(path).every((folder) => statIfPresent(onDisk(checkout, folder))?.isDirectory());
+  const throughNoLink = (path: string): boolean =>
+    ancestorsOf(path).every((folder) => statIfPresent(onDisk(checkout, folder))?.isDirectory());
   const points: string[] = [];
   await paced(paths, (path) => (prefix === '' || path.startsWith(`${prefix}/`)) && throughNoLink(path) && points.push(path));
   return points;
@@ -113,7 +114,7 @@ async function copyLeaf({ checkout, tree }: CopyInOptions, path: string, stats: 
 async function copyAll(options: CopyInOptions, paths: string[]): Promise<void> {
   const { checkout, tree, signal } = options;
   const made: [string | Buffer, Stats][] = [];
-  for (let level = paths; level.length > 0; ) {
+  for (let level = paths; level.length > 0;) {
     const below: string[][] = [];
     await inParallel(level, WIDTH, async (path) => {
       signal.throwIfAborted();

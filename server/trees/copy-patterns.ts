@@ -25,7 +25,11 @@ export async function withMatcher<T>(patterns: string[], work: (matches: Matcher
     await Promise.all([git(['init', '--quiet', '--template=', cwd], { cwd: scratch }), writeFile(rules, `${patterns.join('\n')}\n`)]);
     return await work(async (candidates) => {
       // Git looks on disk to see what a pattern such as "build/" applies to.
-      await inParallel(candidates.filter(({ isFolder }) => isFolder), 4, ({ path }) => mkdir(onDisk(cwd, path), { recursive: true }));
+      await inParallel(
+        candidates.filter(({ isFolder }) => isFolder),
+        4,
+        ({ path }) => mkdir(onDisk(cwd, path), { recursive: true }),
+      );
       return (check ??= new IgnoreCheck({ cwd }, rules)).ignored(candidates.map(({ path }) => path));
     });
   } finally {

@@ -17,8 +17,12 @@ export interface TreeEnvironment {
 }
 
 /** The asking client's environment, made fit for a thread's processes. */
-export function environmentFor(client: Record<string, string>, { home, thread, port, root, cwd, checkout, standsAlone }: TreeEnvironment): Record<string, string> {
-  const isInCheckout = (entry: string): boolean => isAbsolute(entry) && (isInside(checkout, entry) || isInside(checkout, realPathOrSelf(entry)));
+export function environmentFor(
+  client: Record<string, string>,
+  { home, thread, port, root, cwd, checkout, standsAlone }: TreeEnvironment,
+): Record<string, string> {
+  const isInCheckout = (entry: string): boolean =>
+    isAbsolute(entry) && (isInside(checkout, entry) || isInside(checkout, realPathOrSelf(entry)));
   const inherited = Object.entries(withoutGitRedirects(client)).flatMap(([name, value]): [string, string][] => {
     if (name === 'ELECTRON_RUN_AS_NODE' || name === 'OLDPWD') return [];
     if (!standsAlone || !SEARCH_PATHS.test(name)) return [[name, value]];

@@ -31,7 +31,12 @@ async function plan(store: Store, state: FolderState): Promise<PlannedFolder[]> 
 }
 
 /** Writes from the store what could not be copied. Returns the stamps of the folder in the tree. */
-async function complete(store: Store, root: string, { path, names, files }: PlannedFolder, { missed, stamps }: CopiedFolder): Promise<Stamped> {
+async function complete(
+  store: Store,
+  root: string,
+  { path, names, files }: PlannedFolder,
+  { missed, stamps }: CopiedFolder,
+): Promise<Stamped> {
   if (missed.length === 0) return { names, stamps };
   const written = new Map<string, Stamp | undefined>();
   await paced(missed, async (name) => {
@@ -63,7 +68,9 @@ export async function fill(tree: Tree, state: FolderState, commit: string | null
     place.git && commit ? prepareIndex(tree, folders, commit) : undefined,
   ]);
   const stamped = new Map<string, Stamped>();
-  await paced(folders.entries(), async ([row, folder]) => stamped.set(folder.path, await complete(store, place.root, folder, copies[row] as CopiedFolder)));
+  await paced(folders.entries(), async ([row, folder]) =>
+    stamped.set(folder.path, await complete(store, place.root, folder, copies[row] as CopiedFolder)),
+  );
   await writeIndex?.(copies);
 
   // Nobody else has the tree yet, so only what was written just now could change again within its clock tick.

@@ -74,7 +74,9 @@ export class ProjectRegistry {
   /** The projects that have a store. */
   stored(): string[] {
     const { projects } = this.surroundings.home;
-    return (ifPresent(() => readdirSync(projects)) ?? []).flatMap((name) => readTextIfPresent(join(projects, name, PATH_FILE)) ?? []).sort();
+    return (ifPresent(() => readdirSync(projects)) ?? [])
+      .flatMap((name) => readTextIfPresent(join(projects, name, PATH_FILE)) ?? [])
+      .sort();
   }
 
   async close(path: string): Promise<void> {

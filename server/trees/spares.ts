@@ -29,7 +29,8 @@ export interface Spare {
 
 function bytesOf({ folder }: Checkout): number {
   let bytes = 0;
-  for (const [, { stamps }] of folder.state ? allFolders(folder.state) : []) for (let at = SIZE; at < stamps.length; at += STAMP) bytes += stamps[at] ?? 0;
+  for (const [, { stamps }] of folder.state ? allFolders(folder.state) : [])
+    for (let at = SIZE; at < stamps.length; at += STAMP) bytes += stamps[at] ?? 0;
   return bytes;
 }
 
@@ -110,7 +111,9 @@ export class Spares {
   }
 
   private fitting(checkout: Checkout, layout: TreeLayout): Spare[] {
-    return this.of(checkout.project.path).filter((spare) => spare.checkout === checkout.root && JSON.stringify(spare.place.layout) === JSON.stringify(layout));
+    return this.of(checkout.project.path).filter(
+      (spare) => spare.checkout === checkout.root && JSON.stringify(spare.place.layout) === JSON.stringify(layout),
+    );
   }
 
   private hasRoom(checkout: Checkout): boolean {
@@ -126,7 +129,13 @@ export class Spares {
       await checkout.capture(undefined, effort);
       const content = await draft(checkout, place, (await checkout.head()).commit, false, effort);
       await checkout.project.store.sync();
-      mark(place, { project: spare.project, checkout: spare.checkout, builtAt: spare.builtAt, snapshot: content.snapshot, commit: content.commit });
+      mark(place, {
+        project: spare.project,
+        checkout: spare.checkout,
+        builtAt: spare.builtAt,
+        snapshot: content.snapshot,
+        commit: content.commit,
+      });
       spare.content = content;
     });
     const done = work.catch(() => {

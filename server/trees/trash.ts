@@ -42,7 +42,10 @@ export class Trash {
     return this.queue.run(async () => {
       const unmoved: StorageReport['stuck'] = [];
       for (const [path, retry] of this.retries) {
-        await retry().then(() => this.retries.delete(path), (error: unknown) => unmoved.push({ path, why: toErrorBody(error).message }));
+        await retry().then(
+          () => this.retries.delete(path),
+          (error: unknown) => unmoved.push({ path, why: toErrorBody(error).message }),
+        );
       }
       const paths = (ifPresent(() => readdirSync(this.folder)) ?? []).map((name) => join(this.folder, name));
       const failures = await onWorkers('removeFolders', paths, {}, () => Infinity, { background: true });

@@ -84,7 +84,8 @@ export class Tree {
       cacheFile: place.stampsFile,
       limits: () => project.config.limits,
       rules: () => this.rules(),
-      nestedRules: (path, hasGit) => (hasGit || statIfPresent(onDisk(checkout.root, childPath(path, '.git'))) ? this.nestedRules(path, hasGit) : undefined),
+      nestedRules: (path, hasGit) =>
+        hasGit || statIfPresent(onDisk(checkout.root, childPath(path, '.git'))) ? this.nestedRules(path, hasGit) : undefined,
       onActivity: () => project.surroundings.onActivity(place.root),
     });
   }

@@ -13,14 +13,22 @@ import type { Tree } from './tree';
 /** Makes the waiting index hold a commit's files, keeping the stat data of those that stay the same. */
 export async function resetWaitingIndex(tree: Tree, commit: string): Promise<void> {
   const { repository } = tree.checkout;
-  if (repository) await git([...PLAIN_INDEX, 'read-tree', '--reset', '-i', commit], inRepository(repository, { GIT_INDEX_FILE: tree.place.waitingIndex }));
+  if (repository)
+    await git(
+      [...PLAIN_INDEX, 'read-tree', '--reset', '-i', commit],
+      inRepository(repository, { GIT_INDEX_FILE: tree.place.waitingIndex }),
+    );
 }
 
 /**
  * A new worktree's index is the user's, with the copies' stat data wherever git would call the file clean, so that its first
  * `status` need not hash them. This part runs while the files are copied; the function that it returns, afterwards.
  */
-export async function prepareIndex(tree: Tree, folders: PlannedFolder[], commit: string): Promise<(copies: CopiedFolder[]) => Promise<void>> {
+export async function prepareIndex(
+  tree: Tree,
+  folders: PlannedFolder[],
+  commit: string,
+): Promise<(copies: CopiedFolder[]) => Promise<void>> {
   const { repository, committed, project } = tree.checkout;
   const [loaded, rootId] = await Promise.all([repository && readIndex(repository, tree.place.container), committed?.rootOf(commit)]);
   if (!loaded) return () => resetWaitingIndex(tree, commit);

@@ -31,12 +31,17 @@ export async function attach(place: TreePlace, repository: Repository, commit: s
   try {
     await records.run(() => {
       rmSync(gitDir, { recursive: true, force: true });
-      return git(['worktree', 'add', '--quiet', '--no-checkout', '--lock', '--reason', 'An Offshoot thread works here', ...start], { cwd: repository.top });
+      return git(['worktree', 'add', '--quiet', '--no-checkout', '--lock', '--reason', 'An Offshoot thread works here', ...start], {
+        cwd: repository.top,
+      });
     });
     link(place);
   } catch (error) {
     if (!isRefusal(error, 'GIT_FAILED') || !error.message.includes("'refs/heads/offshoot' exists")) throw error;
-    throw new OffshootError('GIT_FAILED', `The branch "offshoot" keeps git from making ${branch}. Rename it: git branch -m offshoot <new name>.`);
+    throw new OffshootError(
+      'GIT_FAILED',
+      `The branch "offshoot" keeps git from making ${branch}. Rename it: git branch -m offshoot <new name>.`,
+    );
   } finally {
     rmSync(dirname(stub), { recursive: true, force: true });
   }
@@ -55,7 +60,9 @@ async function moveFile(from: string, to: string): Promise<void> {
 
 export function isCheckedOut(commonDir: string, ref: string): boolean {
   const others = ifPresent(() => readdirSync(join(commonDir, 'worktrees'))) ?? [];
-  return [commonDir, ...others.map((name) => join(commonDir, 'worktrees', name))].some((dir) => readTextIfPresent(join(dir, 'HEAD'))?.trim() === `ref: ${ref}`);
+  return [commonDir, ...others.map((name) => join(commonDir, 'worktrees', name))].some(
+    (dir) => readTextIfPresent(join(dir, 'HEAD'))?.trim() === `ref: ${ref}`,
+  );
 }
 
 /** Removes git's record of the worktree, and its branch unless that is to stay or the user has it checked out. Safe to repeat. */
@@ -82,6 +89,7 @@ export async function follow(place: TreePlace, known: string | null, commit: str
   const failsSoftly = { ...options, accept: () => true };
   if (head.commit !== known && (await runGit(['merge-base', '--is-ancestor', head.commit, commit], failsSoftly)).status !== 0) return;
   // The two-way form keeps what is staged in the tree, where it can.
-  if ((await runGit(['read-tree', '-m', '-i', head.commit, commit], failsSoftly)).status !== 0) await git(['read-tree', '--reset', '-i', commit], options);
+  if ((await runGit(['read-tree', '-m', '-i', head.commit, commit], failsSoftly)).status !== 0)
+    await git(['read-tree', '--reset', '-i', commit], options);
   await git(['update-ref', '-m', 'offshoot: follow the checkout', 'HEAD', commit, head.commit], options);
 }

@@ -40,7 +40,10 @@ export async function costs(backend: RunningBackend, project: BenchProject) {
     await backend.call('thread/delete', { thread });
     emptying.push(await settle());
   }
-  rows.push(['Background: building a spare', `${figure(median(building))} ms`], ['Background: emptying the trash and compacting', `${figure(median(emptying))} ms`]);
+  rows.push(
+    ['Background: building a spare', `${figure(median(building))} ms`],
+    ['Background: emptying the trash and compacting', `${figure(median(emptying))} ms`],
+  );
 
   const growth: number[] = [];
   for (let round = 0; round < 15; round++) {
@@ -50,7 +53,10 @@ export async function costs(backend: RunningBackend, project: BenchProject) {
     growth.push(kilobytesIn(store) - before);
   }
   rows.push(['Store growth for a 5-file snapshot', `${figure(median(growth))} kB`]);
-  await backend.call('thread/delete', { thread: first.id, confirm: (await backend.call('thread/deletePreview', { thread: first.id })).token });
+  await backend.call('thread/delete', {
+    thread: first.id,
+    confirm: (await backend.call('thread/deletePreview', { thread: first.id })).token,
+  });
   await quiet(backend);
   return rows;
 }

@@ -29,7 +29,11 @@ async function clickUntil(wb: Workbench, target: Locator, shown: () => Locator) 
     await wb.page.mouse.down();
     await wb.page.mouse.up();
     const deadline = Date.now() + 60_000;
-    while (!(await shown().isVisible().catch(() => false))) {
+    while (
+      !(await shown()
+        .isVisible()
+        .catch(() => false))
+    ) {
       if (Date.now() > deadline) throw new Error(`${shown()} did not show.`);
       await sleep(10);
     }
@@ -47,7 +51,10 @@ const closeAll = async (wb: Workbench) => {
   if (await wb.tab('').isVisible()) await wb.palette('View: Close All Editor Groups');
 };
 const diffShown = (wb: Workbench) => () => wb.page.locator('.multiDiffEntry .view-line').filter({ visible: true }).first();
-const asRows = (samples: Map<string, number[]>) => [['Click', 'Median'], ...[...samples].map(([name, values]) => [name, figure(median(values))])];
+const asRows = (samples: Map<string, number[]>) => [
+  ['Click', 'Median'],
+  ...[...samples].map(([name, values]) => [name, figure(median(values))]),
+];
 
 export function clicks(project: BenchProject) {
   return withWorkbench(async (wb, backend) => {
@@ -67,12 +74,21 @@ export function clicks(project: BenchProject) {
       await backend.call('thread/update', { thread, title: 'Timed' });
       await backend.call('run/ask', { thread, text: 'true' });
       edit(tree.path, project.pick(round), 'an edit');
-      await measure('Restore Files to Here, to its preview', wb.webview().getByRole('button', { name: 'Restore Files to Here' }), () => modal('Restore'));
+      await measure('Restore Files to Here, to its preview', wb.webview().getByRole('button', { name: 'Restore Files to Here' }), () =>
+        modal('Restore'),
+      );
       await measure('Restore, to its notice', modal('Restore'), () => wb.webview().getByRole('button', { name: 'Undo Last Restore' }));
       await closeAll(wb);
       await backend.call('snapshot/restore', { thread, to: { undo: true } });
       await measure('Review Changes, to the diff', await action(wb.row('Timed'), 'Review Changes'), diffShown(wb));
-      await measure('Land, to its message', wb.page.locator('.part.editor .editor-actions').getByRole('button', { name: /^Land$/ }).first(), () => wb.toast('Landed'));
+      await measure(
+        'Land, to its message',
+        wb.page
+          .locator('.part.editor .editor-actions')
+          .getByRole('button', { name: /^Land$/ })
+          .first(),
+        () => wb.toast('Landed'),
+      );
       await closeAll(wb);
       await backend.call('changeset/undo', { project: project.path });
       await backend.call('thread/delete', { thread, confirm: (await backend.call('thread/deletePreview', { thread })).token });
@@ -80,7 +96,11 @@ export function clicks(project: BenchProject) {
     await backend.call('thread/delete', { thread: first.id });
 
     await wb.palette('Developer: Show Running Extensions');
-    const activation = await wb.page.locator('.runtime-extensions-editor .extension').filter({ hasText: 'Offshoot' }).locator('.activation-time').innerText();
+    const activation = await wb.page
+      .locator('.runtime-extensions-editor .extension')
+      .filter({ hasText: 'Offshoot' })
+      .locator('.activation-time')
+      .innerText();
     return [...asRows(samples), ['Activation, as VS Code reports it', /\d+/.exec(activation)![0]]];
   });
 }
@@ -98,13 +118,21 @@ export function crowdedViews() {
     edit(changed.tree.path, medium.pick(0, 5000), 'an edit');
     await backend.call('changeset/get', { thread: changed.id });
     await wb.open(medium.path);
-    await measure('A changeset of 5,000 files', () => closeAll(wb).then(() => action(wb.row('Many files'), 'Review Changes')), diffShown(wb));
+    await measure(
+      'A changeset of 5,000 files',
+      () => closeAll(wb).then(() => action(wb.row('Many files'), 'Review Changes')),
+      diffShown(wb),
+    );
 
     const small = await checkOut('small', backend.root);
     const { id: long } = await backend.call('thread/new', { project: small.path, title: 'Long' });
     await longThread(backend, long, 1000);
     await wb.open(small.path);
-    await measure('A thread of 1,000 prompts', () => closeAll(wb).then(() => wb.row('Long')), () => wb.webview().getByRole('article', { name: 'Prompt 1000' }));
+    await measure(
+      'A thread of 1,000 prompts',
+      () => closeAll(wb).then(() => wb.row('Long')),
+      () => wb.webview().getByRole('article', { name: 'Prompt 1000' }),
+    );
     await closeAll(wb);
 
     for (let made = 1; made < 500; made++) await startThread(backend, small);

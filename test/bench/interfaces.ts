@@ -45,10 +45,18 @@ async function operations(backend: RunningBackend, project: BenchProject): Promi
 
   return [
     { name: 'List threads', before: () => ({ rpc: ['thread/list', {}], http: ['GET', 'threads'], cli: ['list'] }) },
-    { name: 'Snapshot after 5 edits', after: drop, before: edited({ rpc: ['snapshot/take', { thread }], http: ['POST', `${ofThread}/snapshots`], cli: ['snapshot', thread] }) },
+    {
+      name: 'Snapshot after 5 edits',
+      after: drop,
+      before: edited({ rpc: ['snapshot/take', { thread }], http: ['POST', `${ofThread}/snapshots`], cli: ['snapshot', thread] }),
+    },
     {
       name: 'Changeset with hunks',
-      before: edited({ rpc: ['changeset/get', { thread, hunks: true }], http: ['GET', `${changeset}?hunks`], cli: ['changeset', 'show', thread] }),
+      before: edited({
+        rpc: ['changeset/get', { thread, hunks: true }],
+        http: ['GET', `${changeset}?hunks`],
+        cli: ['changeset', 'show', thread],
+      }),
       after: drop,
     },
     {
@@ -56,7 +64,11 @@ async function operations(backend: RunningBackend, project: BenchProject): Promi
       async before(round) {
         const { id: snapshot } = await call('snapshot/take');
         change(round);
-        return { rpc: ['snapshot/restore', { thread, to: { snapshot } }], http: ['POST', `${ofThread}/restore`, { snapshot }], cli: ['restore', thread, '--snapshot', snapshot, '-y'] };
+        return {
+          rpc: ['snapshot/restore', { thread, to: { snapshot } }],
+          http: ['POST', `${ofThread}/restore`, { snapshot }],
+          cli: ['restore', thread, '--snapshot', snapshot, '-y'],
+        };
       },
     },
     {
@@ -69,11 +81,22 @@ async function operations(backend: RunningBackend, project: BenchProject): Promi
       async before(round) {
         change(round);
         await call('changeset/land');
-        return { rpc: ['changeset/undo', { project: project.path }], http: ['POST', 'landings/undo', { project: project.path }], cli: ['changeset', 'undo', '-y'] };
+        return {
+          rpc: ['changeset/undo', { project: project.path }],
+          http: ['POST', 'landings/undo', { project: project.path }],
+          cli: ['changeset', 'undo', '-y'],
+        };
       },
       after: drop,
     },
-    { name: 'Drop 5 files', before: edited({ rpc: ['changeset/drop', { thread }], http: ['POST', `${changeset}/drop`], cli: ['changeset', 'drop', thread, '-y'] }) },
+    {
+      name: 'Drop 5 files',
+      before: edited({
+        rpc: ['changeset/drop', { thread }],
+        http: ['POST', `${changeset}/drop`],
+        cli: ['changeset', 'drop', thread, '-y'],
+      }),
+    },
     {
       name: 'Update, 5 files',
       before(round) {
@@ -83,20 +106,39 @@ async function operations(backend: RunningBackend, project: BenchProject): Promi
       },
       after: () => (saved.forEach((content, file) => writeFileSync(join(project.path, file), content)), call('changeset/update')),
     },
-    { name: 'Verify, with the check `true`', before: () => ({ rpc: ['changeset/verify', { thread }], http: ['POST', `${changeset}/verify`], cli: ['changeset', 'verify', thread] }) },
+    {
+      name: 'Verify, with the check `true`',
+      before: () => ({
+        rpc: ['changeset/verify', { thread }],
+        http: ['POST', `${changeset}/verify`],
+        cli: ['changeset', 'verify', thread],
+      }),
+    },
     {
       name: 'A whole run of `true`, with its closing scan',
-      before: () => ({ rpc: ['run/ask', { thread, text: 'true' }], http: ['POST', `${ofThread}/prompts`, { text: 'true' }], cli: ['ask', '--thread', thread, 'true'] }),
+      before: () => ({
+        rpc: ['run/ask', { thread, text: 'true' }],
+        http: ['POST', `${ofThread}/prompts`, { text: 'true' }],
+        cli: ['ask', '--thread', thread, 'true'],
+      }),
     },
     {
       name: 'Compare two threads',
-      before: edited({ rpc: ['thread/compare', { threads: [thread, other] }], http: ['GET', `compare?threads=${thread},${other}`], cli: ['compare', thread, other] }),
+      before: edited({
+        rpc: ['thread/compare', { threads: [thread, other] }],
+        http: ['GET', `compare?threads=${thread},${other}`],
+        cli: ['compare', thread, other],
+      }),
       after: drop,
     },
     { name: 'Storage, 2 trees and a spare', before: () => ({ rpc: ['storage/report', {}], http: ['GET', 'trees'], cli: ['storage'] }) },
     {
       name: 'New thread, spare ready',
-      before: () => ({ rpc: ['thread/new', { project: project.path }], http: ['POST', 'threads', { project: project.path }], cli: ['new'] }),
+      before: () => ({
+        rpc: ['thread/new', { project: project.path }],
+        http: ['POST', 'threads', { project: project.path }],
+        cli: ['new'],
+      }),
       after: remove,
     },
     {

@@ -38,7 +38,12 @@ async function benchProject(backend: RunningBackend, project: BenchProject, part
     const peers = await openPeers(project, backend.root);
     races.unshift(...(await withBackend({ OFFSHOOT_WATCH: 'off' }, (scanning) => raceEdits(backend, project, peers, scanning, 15))));
   }
-  const rows = races.map(({ operation, offshoot, peer, fastest }) => [operation, spread(offshoot), `${spread(fastest)} ${peer}`, `${(median(fastest) / median(offshoot)).toFixed(1)}×`]);
+  const rows = races.map(({ operation, offshoot, peer, fastest }) => [
+    operation,
+    spread(offshoot),
+    `${spread(fastest)} ${peer}`,
+    `${(median(fastest) / median(offshoot)).toFixed(1)}×`,
+  ]);
   if (rows.length > 0) table(title, [['Operation', 'Offshoot, ms', 'Fastest recipe, ms', 'Ratio'], ...rows]);
   if (extras.length > 0) table(`${title}: costs`, [['What', 'Figure'], ...extras]);
   if (parts.includes('interfaces')) table(`${title}: interfaces, ms`, await interfaces(backend, project));
@@ -53,7 +58,9 @@ async function bench(args: string[]) {
   if (unknown) throw new Error(`There is no part "${unknown}". Choose from: ${PARTS.join(', ')}.`);
   await packageExtension();
   const machine = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, ${process.platform}`;
-  console.log(`${machine}, Node ${process.versions.node}, ${gitSync('.', ['version']).toString().trim()}. Medians, with the middle half of the samples.`);
+  console.log(
+    `${machine}, Node ${process.versions.node}, ${gitSync('.', ['version']).toString().trim()}. Medians, with the middle half of the samples.`,
+  );
 
   const results: Record<string, { count: number; races: Race[] }> = {};
   for (const what of parts.every((part) => ['scale', 'crowds'].includes(part)) ? [] : positionals.length > 0 ? positionals : SIZES) {
@@ -66,7 +73,8 @@ async function bench(args: string[]) {
   if (parts.includes('scale') && positionals.length === 0) {
     table('Ten times the job', await scale((work) => withBackend({}, work)));
   }
-  if (parts.includes('crowds') && positionals.length === 0) table('Crowded views in VS Code, click to first paint, ms', await crowdedViews());
+  if (parts.includes('crowds') && positionals.length === 0)
+    table('Crowded views in VS Code, click to first paint, ms', await crowdedViews());
   mkdirSync(CACHE, { recursive: true });
   writeFileSync(join(CACHE, 'results.json'), JSON.stringify(results));
 }

@@ -19,7 +19,8 @@ export function quantile(samples: number[], share: number) {
 export const median = (samples: number[]) => quantile(samples, 0.5);
 export const figure = (value: number) => (value < 10 ? value.toFixed(1) : Math.round(value).toLocaleString('en'));
 /** The median, and the middle half of the samples. */
-export const spread = (samples: number[]) => `${figure(median(samples))} (${figure(quantile(samples, 0.25))}–${figure(quantile(samples, 0.75))})`;
+export const spread = (samples: number[]) =>
+  `${figure(median(samples))} (${figure(quantile(samples, 0.25))}–${figure(quantile(samples, 0.75))})`;
 
 /** Times `step` several times. It gets a function with which to time only its own part. */
 export async function sample(rounds: number, step: (time: <T>(work: () => Promise<T>) => Promise<T>, round: number) => Promise<unknown>) {
@@ -49,11 +50,14 @@ export async function quiet(backend: RunningBackend) {
   await sleep(250);
 }
 
-export const megabytesOf = (pid: number) => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)], { encoding: 'utf8' })) / 1000 * 1.024;
+export const megabytesOf = (pid: number) =>
+  (Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)], { encoding: 'utf8' })) / 1000) * 1.024;
 export const kilobytesIn = (path: string) => Number.parseInt(execFileSync('du', ['-sk', path], { encoding: 'utf8' })) * 1.024;
 
 /** Milliseconds of processor time so far. Linux only. */
 export function cpuOf(pid: number) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/^.*\) /s, '').split(' ');
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .replace(/^.*\) /s, '')
+    .split(' ');
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }

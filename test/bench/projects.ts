@@ -28,7 +28,10 @@ function fetched(size: string) {
   try {
     run('apt-get', 'download', name);
   } catch (cause) {
-    throw new Error(`Could not download ${name}. It takes Debian 12's apt-get, after "apt-get update". Or name a repository: npm run bench -- PATH`, { cause });
+    throw new Error(
+      `Could not download ${name}. It takes Debian 12's apt-get, after "apt-get update". Or name a repository: npm run bench -- PATH`,
+      { cause },
+    );
   }
   run('dpkg-deb', '-x', readdirSync(work)[0], '.');
   const files = join(work, folder);
@@ -38,7 +41,13 @@ function fetched(size: string) {
     const rules = readFileSync(join(files, '.gitignore'), 'utf8');
     writeFileSync(join(files, '.gitignore'), rules.slice(0, rules.lastIndexOf('\n/*\n')));
   }
-  for (const args of [['init', '-q', '-b', 'main'], ['add', '-A'], ['-c', 'gc.auto=0', 'commit', '-qm', 'Import'], ['gc', '-q']]) gitSync(files, args);
+  for (const args of [
+    ['init', '-q', '-b', 'main'],
+    ['add', '-A'],
+    ['-c', 'gc.auto=0', 'commit', '-qm', 'Import'],
+    ['gc', '-q'],
+  ])
+    gitSync(files, args);
   renameSync(files, repository);
   rmSync(work, { recursive: true });
   return repository;
@@ -60,7 +69,8 @@ export async function checkOut(what: string, into: string): Promise<BenchProject
   await git(into, ['-c', 'checkout.workers=0', 'clone', '-q', '--no-hardlinks', source, path]);
   const rows = (await git(path, ['ls-files', '--eol', '-z'])).split('\0').filter(Boolean);
   const text = rows.filter((row) => row.startsWith('i/lf') && !/\.git\w+$/.test(row)).map((row) => row.slice(row.indexOf('\t') + 1));
-  const pick = (round: number, count = 5) => Array.from({ length: count }, (_, at) => text[(Math.floor((at * text.length) / count) + round * 7 + 3) % text.length]);
+  const pick = (round: number, count = 5) =>
+    Array.from({ length: count }, (_, at) => text[(Math.floor((at * text.length) / count) + round * 7 + 3) % text.length]);
   for (const file of [text[0], text[1]]) appendFileSync(join(path, file), 'an uncommitted edit\n');
   writeFileSync(join(path, 'untracked-notes.txt'), 'notes\n');
   // A checkout that is in use has an index that is newer than its files.

@@ -13,9 +13,16 @@ export async function longThread(backend: Pick<RunningBackend, 'call'>, thread: 
   for (let prompt = 0; prompt < prompts; prompt++) await backend.call('run/ask', { thread, text: `seq 20; echo ${prompt} > count.txt` });
 }
 
-const JOBS: { name: string; project: string; size: number; run(backend: RunningBackend, project: BenchProject, size: number): Promise<Timings> }[] = [
+const JOBS: {
+  name: string;
+  project: string;
+  size: number;
+  run(backend: RunningBackend, project: BenchProject, size: number): Promise<Timings>;
+}[] = [
   {
-    name: 'changed files', project: 'medium', size: 500,
+    name: 'changed files',
+    project: 'medium',
+    size: 500,
     async run(backend, project, size) {
       const { id: thread, tree } = await startThread(backend, project);
       await quiet(backend);
@@ -31,7 +38,9 @@ const JOBS: { name: string; project: string; size: number; run(backend: RunningB
     },
   },
   {
-    name: 'prompts', project: 'small', size: 100,
+    name: 'prompts',
+    project: 'small',
+    size: 100,
     async run(backend, project, size) {
       const { id: thread } = await startThread(backend, project);
       return {
@@ -42,7 +51,9 @@ const JOBS: { name: string; project: string; size: number; run(backend: RunningB
     },
   },
   {
-    name: 'threads', project: 'small', size: 5,
+    name: 'threads',
+    project: 'small',
+    size: 5,
     async run(backend, project, size) {
       const make = async () => {
         for (let made = 0; made < size; made++) {
@@ -59,11 +70,16 @@ const JOBS: { name: string; project: string; size: number; run(backend: RunningB
     },
   },
   {
-    name: 'MiB in one file', project: 'small', size: 10,
+    name: 'MiB in one file',
+    project: 'small',
+    size: 10,
     async run(backend, project, size) {
       const { id: thread, tree } = await startThread(backend, project);
       writeFileSync(join(tree.path, 'large.bin'), randomBytes(size * 2 ** 20));
-      return { snapshot: await ms(() => backend.call('snapshot/take', { thread })), land: await ms(() => backend.call('changeset/land', { thread })) };
+      return {
+        snapshot: await ms(() => backend.call('snapshot/take', { thread })),
+        land: await ms(() => backend.call('changeset/land', { thread })),
+      };
     },
   },
 ];

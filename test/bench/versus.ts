@@ -19,7 +19,13 @@ export interface Race {
 type Runner = (round: number) => Promise<{ run(): Promise<any>; result?(value: any): unknown }>;
 
 /** Runs Offshoot and the recipes in turn, in a different order each round, and requires the same result of all. */
-async function race(backend: RunningBackend, operation: string, rounds: number, runners: Record<string, Runner>, warmUps = 2): Promise<Race> {
+async function race(
+  backend: RunningBackend,
+  operation: string,
+  rounds: number,
+  runners: Record<string, Runner>,
+  warmUps = 2,
+): Promise<Race> {
   console.error(`  ${operation}`);
   const names = Object.keys(runners);
   const samples = Object.fromEntries(names.map((name) => [name, [] as number[]]));
@@ -38,7 +44,8 @@ async function race(backend: RunningBackend, operation: string, rounds: number, 
   return { operation, offshoot: samples.offshoot, peer, fastest: samples[peer] };
 }
 
-export const startThread = (backend: RunningBackend, project: BenchProject) => backend.call('thread/new', { project: project.path, choice: { agent: 'shell' } });
+export const startThread = (backend: RunningBackend, project: BenchProject) =>
+  backend.call('thread/new', { project: project.path, choice: { agent: 'shell' } });
 const contentOf = (tree: string, files: string[]) => files.map((file) => readFileSync(join(tree, file), 'latin1'));
 
 /** A tree for each recipe. Its index is refreshed after a pause, or git would hash the files that are as new as it. */
@@ -57,7 +64,13 @@ export async function openPeers(project: BenchProject, scratch: string) {
 
 type Peers = Awaited<ReturnType<typeof openPeers>>;
 
-export async function raceEdits(backend: RunningBackend, project: BenchProject, { recipes, checkout }: Peers, scanning: RunningBackend, rounds: number) {
+export async function raceEdits(
+  backend: RunningBackend,
+  project: BenchProject,
+  { recipes, checkout }: Peers,
+  scanning: RunningBackend,
+  rounds: number,
+) {
   const ours = await startThread(backend, project);
   const scanned = await startThread(scanning, project);
   await Promise.all([quiet(backend), quiet(scanning)]);
@@ -65,29 +78,37 @@ export async function raceEdits(backend: RunningBackend, project: BenchProject, 
   const thread = ours.id;
   const tree = ours.tree.path;
   const { opencode, zed } = recipes;
-  const filesOf = (peer: any) => (id: string) => (peer === zed ? git(peer.tree, ['rev-parse', `${id}^{tree}`]).then((text) => text.trim()) : id);
+  const filesOf = (peer: any) => (id: string) =>
+    peer === zed ? git(peer.tree, ['rev-parse', `${id}^{tree}`]).then((text) => text.trim()) : id;
   /** Between races every tree goes back to the same files, so that no recipe pays for earlier edits. */
   const original = new Map<string, Buffer>();
   const touch = (where: string, round: number) => {
     for (const file of project.pick(round)) if (!original.has(file)) original.set(file, readFileSync(join(project.path, file)));
     edit(where, project.pick(round), `edit ${round} ${serial}`);
   };
-  const putBack = (where: string, round: number) => project.pick(round).forEach((file) => writeFileSync(join(where, file), original.get(file)!));
+  const putBack = (where: string, round: number) =>
+    project.pick(round).forEach((file) => writeFileSync(join(where, file), original.get(file)!));
   let serial = 0;
 
   const snapshots = (edits: boolean, client: RunningBackend, summary: typeof ours): Record<string, Runner> => {
-    const runner = (where: string, run: () => Promise<any>, read: (value: any) => unknown): Runner => async (round) => {
-      if (edits) touch(where, round);
-      const result = async (value: any) => {
-        if (edits) putBack(where, round);
-        if (edits) await run();
-        return read(value);
+    const runner =
+      (where: string, run: () => Promise<any>, read: (value: any) => unknown): Runner =>
+      async (round) => {
+        if (edits) touch(where, round);
+        const result = async (value: any) => {
+          if (edits) putBack(where, round);
+          if (edits) await run();
+          return read(value);
+        };
+        return { run, result };
       };
-      return { run, result };
-    };
     serial++;
     return {
-      offshoot: runner(summary.tree.path, () => client.call('snapshot/take', { thread: summary.id }), ({ id }) => id),
+      offshoot: runner(
+        summary.tree.path,
+        () => client.call('snapshot/take', { thread: summary.id }),
+        ({ id }) => id,
+      ),
       ...Object.fromEntries(Object.entries(recipes).map(([name, peer]) => [name, runner(peer.tree, peer.snapshot, filesOf(peer))])),
     };
   };
@@ -99,26 +120,42 @@ export async function raceEdits(backend: RunningBackend, project: BenchProject, 
 
   serial++;
   let base = await opencode.snapshot();
-  const listing = (where: string, run: () => Promise<any>, read: (value: any) => string[]): Runner => async (round) => {
-    touch(where, round);
-    return { run, result: async (value) => (putBack(where, round), await run(), read(value).sort()) };
-  };
+  const listing =
+    (where: string, run: () => Promise<any>, read: (value: any) => string[]): Runner =>
+    async (round) => {
+      touch(where, round);
+      return { run, result: async (value) => (putBack(where, round), await run(), read(value).sort()) };
+    };
   races.push(
     await race(backend, 'List the changeset after 5 edits', rounds, {
-      offshoot: listing(tree, () => backend.call('changeset/get', { thread }), ({ files }) => files.map(({ added, removed, path }) => `${added}\t${removed}\t${path}`)),
-      opencode: listing(opencode.tree, () => opencode.changes(base), (text) => text.split('\0').filter(Boolean)),
+      offshoot: listing(
+        tree,
+        () => backend.call('changeset/get', { thread }),
+        ({ files }) => files.map(({ added, removed, path }) => `${added}\t${removed}\t${path}`),
+      ),
+      opencode: listing(
+        opencode.tree,
+        () => opencode.changes(base),
+        (text) => text.split('\0').filter(Boolean),
+      ),
     }),
   );
 
   serial++;
-  const restoring = (where: string, take: () => Promise<string>, back: (id: string) => Promise<unknown>): Runner => async (round) => {
-    const id = await take();
-    touch(where, round);
-    return { run: () => back(id), result: () => contentOf(where, project.pick(round)) };
-  };
+  const restoring =
+    (where: string, take: () => Promise<string>, back: (id: string) => Promise<unknown>): Runner =>
+    async (round) => {
+      const id = await take();
+      touch(where, round);
+      return { run: () => back(id), result: () => contentOf(where, project.pick(round)) };
+    };
   races.push(
     await race(backend, 'Restore 5 files', rounds, {
-      offshoot: restoring(tree, async () => (await backend.call('snapshot/take', { thread })).id, (snapshot) => backend.call('snapshot/restore', { thread, to: { snapshot } })),
+      offshoot: restoring(
+        tree,
+        async () => (await backend.call('snapshot/take', { thread })).id,
+        (snapshot) => backend.call('snapshot/restore', { thread, to: { snapshot } }),
+      ),
       zed: restoring(zed.tree, zed.snapshot, zed.restore),
       opencode: restoring(opencode.tree, opencode.snapshot, opencode.restore),
     }),
@@ -149,18 +186,20 @@ export async function raceTrees(backend: RunningBackend, project: BenchProject, 
   const deletions = { offshoot: [] as number[], fastest: [] as number[] };
   const firstStatus: number[] = [];
   const parent = await startThread(backend, project);
-  const ours = (make: () => Promise<any>): Runner => async () => {
-    await quiet(backend);
-    execFileSync('sync');
-    const result = async ({ id, tree }: any) => {
-      firstStatus.push((await timed(() => git(tree.path, ['status', '--porcelain'])))[0]);
-      const description = await described(tree.path);
+  const ours =
+    (make: () => Promise<any>): Runner =>
+    async () => {
       await quiet(backend);
-      deletions.offshoot.push((await timed(() => backend.call('thread/delete', { thread: id })))[0]);
-      return description;
+      execFileSync('sync');
+      const result = async ({ id, tree }: any) => {
+        firstStatus.push((await timed(() => git(tree.path, ['status', '--porcelain'])))[0]);
+        const description = await described(tree.path);
+        await quiet(backend);
+        deletions.offshoot.push((await timed(() => backend.call('thread/delete', { thread: id })))[0]);
+        return description;
+      };
+      return { run: make, result };
     };
-    return { run: make, result };
-  };
   const recipe: Runner = async () => {
     const tree = join(scratch, 'new');
     execFileSync('sync');
@@ -176,11 +215,19 @@ export async function raceTrees(backend: RunningBackend, project: BenchProject, 
 
   const races = [
     await race(backend, 'New thread, spare ready', rounds, { offshoot: ours(() => startThread(backend, project)), worktree: recipe }, 0),
-    await race(backend, 'Fork, spare ready', rounds, { offshoot: ours(() => backend.call('thread/fork', { thread: parent.id, now: true })), worktree: recipe }, 0),
+    await race(
+      backend,
+      'Fork, spare ready',
+      rounds,
+      { offshoot: ours(() => backend.call('thread/fork', { thread: parent.id, now: true })), worktree: recipe },
+      0,
+    ),
   ];
   backend.configure({ threads: { spares: 0 } });
   await backend.call('thread/delete', { thread: (await startThread(backend, project)).id });
-  races.push(await race(backend, 'New thread, no spare', rounds, { offshoot: ours(() => startThread(backend, project)), worktree: recipe }, 0));
+  races.push(
+    await race(backend, 'New thread, no spare', rounds, { offshoot: ours(() => startThread(backend, project)), worktree: recipe }, 0),
+  );
   backend.configure({});
   await backend.call('thread/delete', { thread: parent.id });
   return { races: [...races, { operation: 'Delete, until it answers', peer: 'worktree', ...deletions }], firstStatus };

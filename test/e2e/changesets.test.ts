@@ -152,5 +152,7 @@ test('Install CLI gives a command that runs with no Node on the PATH', async () 
   await wb.palette('Offshoot: Install CLI');
   await wb.toast('Installed').waitFor();
   const env = { PATH: join(wb.root, 'bin'), OFFSHOOT_HOME: wb.home };
-  expect(execFileSync(join(wb.root, 'user/.local/bin/offshoot'), ['list'], { cwd: project, env, encoding: 'utf8' })).toContain('Terminal agent');
+  expect(execFileSync(join(wb.root, 'user/.local/bin/offshoot'), ['list'], { cwd: project, env, encoding: 'utf8' })).toContain(
+    'Terminal agent',
+  );
 });

@@ -14,7 +14,11 @@ let project: string;
 
 sharedWorkbench(async (started) => {
   wb = started;
-  project = repository(join(wb.root, 'site'), { 'index.html': '<h1>Site</h1>', '.gitignore': '.env\n', [SHARED]: config('echo first version') });
+  project = repository(join(wb.root, 'site'), {
+    'index.html': '<h1>Site</h1>',
+    '.gitignore': '.env\n',
+    [SHARED]: config('echo first version'),
+  });
   write(project, { '.env': 'TOKEN=1\n' });
   await wb.open(project);
 });

@@ -5,7 +5,19 @@ import { readOwner } from '../../server/protocol/socket';
 import { contents, read, repository, write } from '../support/folders';
 import { startModelServer, type ModelServer } from '../support/model-server';
 import {
-  button, checkAccessible, clearToasts, closeEditors, closeReview, closeTab, ended, pageTitled, promptBox, sees, send, turn, webviewWith,
+  button,
+  checkAccessible,
+  clearToasts,
+  closeEditors,
+  closeReview,
+  closeTab,
+  ended,
+  pageTitled,
+  promptBox,
+  sees,
+  send,
+  turn,
+  webviewWith,
 } from '../support/webviews';
 import type { Workbench } from '../support/workbench';
 import { eventually, sharedWorkbench } from '../support/workbench-steps';
@@ -67,7 +79,10 @@ test('a first run with no model keeps the draft, through a reload too, and leads
 
 test('pi: approve an edit, restore, fork, survive a kill, compare and land', async () => {
   const { thread, tab } = await openNew('Greeting');
-  await send(tab, `Be friendlier [[think One word will do.]] [[read src/greet.ts]] [[edit src/greet.ts | Hello | Welcome]] [[say ${ANSWER}]]`);
+  await send(
+    tab,
+    `Be friendlier [[think One word will do.]] [[read src/greet.ts]] [[edit src/greet.ts | Hello | Welcome]] [[say ${ANSWER}]]`,
+  );
   const question = tab.getByRole('group', { name: 'Permission question' });
   await sees(question, 'own tree, not your checkout');
   expect(await question.locator('.diff-row.added').innerText()).toContain("'Welcome ' + name");
@@ -122,7 +137,12 @@ test('pi: approve an edit, restore, fork, survive a kill, compare and land', asy
 
   await button(forkTab, 'Compare with Parent').click();
   const compare = await pageTitled(wb, 'Compare');
-  await eventually(() => compare.getByRole('row', { name: /^Model/ }).getByRole('cell').allInnerTexts()).toEqual(['scripted-a', 'scripted-b']);
+  await eventually(() =>
+    compare
+      .getByRole('row', { name: /^Model/ })
+      .getByRole('cell')
+      .allInnerTexts(),
+  ).toEqual(['scripted-a', 'scripted-b']);
   await sees(compare.locator('.diff-row.added'), 'by scripted-b');
   await checkAccessible(wb, compare, 'compare');
   expect(contents(project)).toEqual(FILES);
@@ -136,7 +156,9 @@ test('HTML, script, images and terminal escapes show as text', async () => {
   const { tab } = await openNew('<b>Hostile</b> $(bug)');
   await send(tab, `[[say ${markup} \x1b[31mred\x1b[0m [run](command:workbench.action.terminal.new) ![chart](${model.origin}/chart.png)]]`);
   await ended(tab, 1);
-  expect(await turn(tab, 1).locator('.markdown').innerText()).toBe(`${markup} red [run](command:workbench.action.terminal.new) Image: chart`);
+  expect(await turn(tab, 1).locator('.markdown').innerText()).toBe(
+    `${markup} red [run](command:workbench.action.terminal.new) Image: chart`,
+  );
 
   await send(tab, `!printf '\\033[1m%s\\033[0m' '${markup}'`);
   await ended(tab, 2);
@@ -153,7 +175,11 @@ test('a stream leaves earlier prompts alone, Stop ends it, and a failure names i
   await sees(turn(tab, 2).locator('.output'), 'tick');
   await turn(tab, 1).evaluate((first: any) => {
     first.changes = 0;
-    new first.ownerDocument.defaultView.MutationObserver(() => first.changes++).observe(first, { subtree: true, childList: true, characterData: true });
+    new first.ownerDocument.defaultView.MutationObserver(() => first.changes++).observe(first, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+    });
   });
   await sees(turn(tab, 2).locator('.output'), /(tick\s+){30}/);
   expect(await turn(tab, 1).evaluate((first: any) => first.changes)).toBe(0);

@@ -6,7 +6,10 @@ import { project, refusal } from '../support/threads';
 
 const FILES = { 'a.txt': 'one\ntwo\nthree\n', 'src/b.txt': 'b\n', 'src/gone.txt': 'gone\n', '.gitignore': '*.log\n' };
 
-describe.each([{ kind: 'worktree', plain: false }, { kind: 'copy', plain: true }])('in a $kind', ({ kind, plain }) => {
+describe.each([
+  { kind: 'worktree', plain: false },
+  { kind: 'copy', plain: true },
+])('in a $kind', ({ kind, plain }) => {
   test('a thread is prompted, restored, undone, forked, landed and deleted', async () => {
     const { backend, path, start } = project(FILES, { plain });
     write(path, { 'src/b.txt': 'b, edited\n', 'untracked.txt': 'mine\n', 'debug.log': 'ignored\n' });
@@ -47,7 +50,8 @@ describe.each([{ kind: 'worktree', plain: false }, { kind: 'copy', plain: true }
     await fork.call('thread/delete');
     await backend.call('backend/settle', {});
     expect([thread.tree, fork.tree].map(existsSync)).toEqual([false, false]);
-    if (!plain) expect([git(path, 'branch', '--format=%(refname:short)'), git(path, 'worktree', 'list').split('\n').length]).toEqual(['main', 1]);
+    if (!plain)
+      expect([git(path, 'branch', '--format=%(refname:short)'), git(path, 'worktree', 'list').split('\n').length]).toEqual(['main', 1]);
     expect(backend.log).not.toMatch(/Could not|Uncaught|Unhandled/);
   });
 
@@ -59,7 +63,10 @@ describe.each([{ kind: 'worktree', plain: false }, { kind: 'copy', plain: true }
     const mine = contents(path);
 
     const refused = await refusal(thread.land());
-    expect(refused).toMatchObject({ code: 'PATCH_CONFLICT', conflicts: [{ path: 'a.txt', yours: expect.stringContaining('+ONE'), theirs: expect.stringContaining('+THREE') }] });
+    expect(refused).toMatchObject({
+      code: 'PATCH_CONFLICT',
+      conflicts: [{ path: 'a.txt', yours: expect.stringContaining('+ONE'), theirs: expect.stringContaining('+THREE') }],
+    });
     expect(contents(path)).toEqual(mine);
 
     expect((await thread.call('changeset/update')).conflicts).toEqual([]);

@@ -63,7 +63,8 @@ async function world() {
 function behindLogin(url: string) {
   const { port, pathname } = new URL(url);
   return listen((incoming, response) => {
-    if (incoming.url === '/') return void response.writeHead(302, { 'Set-Cookie': 'session=1; SameSite=Lax', Location: `/proxy${pathname}` }).end();
+    if (incoming.url === '/')
+      return void response.writeHead(302, { 'Set-Cookie': 'session=1; SameSite=Lax', Location: `/proxy${pathname}` }).end();
     if (!incoming.headers.cookie || !incoming.url!.startsWith('/proxy/')) return void response.writeHead(401).end();
     const target = { host: '127.0.0.1', port, path: incoming.url!.slice('/proxy'.length), headers: incoming.headers };
     request(target, (answer) => answer.pipe(response.writeHead(answer.statusCode!, answer.headers))).end();
@@ -93,7 +94,9 @@ test.each(ROUTES)('a page cannot fetch, read dotfiles, leave the tree or reach a
   const reached: unknown[] = [];
   const api = await listen((incoming, response) => response.end(void reached.push(incoming.url)));
   const scripts = ['.env', 'env.js', 'out.js', '../../outside.js', `${api}/script`].map((source) => `<script src="${source}"></script>`);
-  write(tree, { 'index.html': `<script>var ran = []</script>${scripts.join('')}<img src="${api}/image"><iframe src="${api}/frame"></iframe>` });
+  write(tree, {
+    'index.html': `<script>var ran = []</script>${scripts.join('')}<img src="${api}/image"><iframe src="${api}/frame"></iframe>`,
+  });
   await page.goto(await route(await url('index.html')));
   for (const address of ['root.js', '.env', api]) await expect(page.evaluate(`fetch("${address}")`)).rejects.toThrow('Failed to fetch');
   await expect(page.evaluate('document.cookie')).rejects.toThrow('sandboxed');
@@ -105,7 +108,8 @@ test('only visible files of a known tree are served, as they are now', async () 
   const { tree, previews, url } = await world();
   const { port, pathname } = new URL(await url('root.js'));
   const base = pathname.replace('root.js', '');
-  const status = async (path: string) => ((await once(get({ host: '127.0.0.1', port, path }), 'response'))[0] as IncomingMessage).resume().statusCode;
+  const status = async (path: string) =>
+    ((await once(get({ host: '127.0.0.1', port, path }), 'response'))[0] as IncomingMessage).resume().statusCode;
   for (const path of ['.env', '%2eenv', 'env.js', 'out.js', '../../outside.js', '..%2f..%2foutside.js', 'a%00', 'new.js']) {
     expect(await status(base + path), path).toBe(404);
   }
@@ -127,7 +131,10 @@ test('what only looks like an address is served as it was written', async () => 
 test('pages are found in the top two levels, index first', () => {
   const root = scratch();
   const pages = ['index.html', 'dist/index.html', 'about.HTM', 'docs/a.html'];
-  write(root, Object.fromEntries([...pages, 'a/b/deep.html', '.hidden/a.html', '.a.html', 'node_modules/a.html'].map((path) => [path, ''])));
+  write(
+    root,
+    Object.fromEntries([...pages, 'a/b/deep.html', '.hidden/a.html', '.a.html', 'node_modules/a.html'].map((path) => [path, ''])),
+  );
   expect(findPages(root)).toEqual(pages);
   expect(findPages(join(root, 'gone'))).toEqual([]);
 });

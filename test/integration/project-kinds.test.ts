@@ -46,7 +46,10 @@ test('a plain folder with no .gitignore leaves out dependencies and .env, says s
 describe('limits', () => {
   const MANY = Object.fromEntries(['a', 'b', 'c', 'sub/d'].map((name) => [name, 'x'.repeat(100)]));
 
-  test.each([['copyFiles', 3], ['copyBytes', 300]])('past limits.%s a plain folder gives a tree of the named files only', async (limit, value) => {
+  test.each([
+    ['copyFiles', 3],
+    ['copyBytes', 300],
+  ])('past limits.%s a plain folder gives a tree of the named files only', async (limit, value) => {
     const { backend, open, run } = projectWith({}, { config: { limits: { [limit]: value } } });
     const project = join(backend.root, 'plain');
     write(project, MANY);
@@ -87,10 +90,15 @@ describe('limits', () => {
   });
 
   test('an untracked file past limits.untrackedFileBytes is named and left alone; a tracked one has no limit', async () => {
-    const { backend, project, open, run, changes } = projectWith({ tracked: 'x'.repeat(2000) }, { config: { limits: { untrackedFileBytes: 1000 } } });
+    const { backend, project, open, run, changes } = projectWith(
+      { tracked: 'x'.repeat(2000) },
+      { config: { limits: { untrackedFileBytes: 1000 } } },
+    );
     const { id: thread, tree } = await open();
     await run(thread, 'cp tracked large; echo more >> tracked');
-    expect((await backend.call('snapshot/take', { thread })).skipped).toEqual([{ path: 'large', why: expect.stringContaining('limits.untrackedFileBytes') }]);
+    expect((await backend.call('snapshot/take', { thread })).skipped).toEqual([
+      { path: 'large', why: expect.stringContaining('limits.untrackedFileBytes') },
+    ]);
     expect(await changes(thread)).toMatchObject([{ path: 'tracked' }]);
     await backend.call('snapshot/restore', { thread, to: { prompt: 1 } });
     expect([existsSync(join(tree.path, 'large')), existsSync(join(project, 'large'))]).toEqual([true, false]);
@@ -111,7 +119,10 @@ describe('limits', () => {
   test('a prompt past limits.inputBytes is refused before it runs', async () => {
     const { backend, open, run } = projectWith({}, { config: { limits: { inputBytes: 1000 } } });
     const { id: thread } = await open();
-    await expect(run(thread, `: ${'é'.repeat(600)}`)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining('limits.inputBytes') });
+    await expect(run(thread, `: ${'é'.repeat(600)}`)).rejects.toMatchObject({
+      code: 'LIMIT_EXCEEDED',
+      message: expect.stringContaining('limits.inputBytes'),
+    });
     expect(await backend.call('thread/summary', { thread })).toMatchObject({ promptCount: 0 });
   });
 });

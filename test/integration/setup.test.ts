@@ -12,7 +12,12 @@ describe('an npm workspace with an ignored .env', () => {
   const NPM = { npm_config_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false', npm_config_update_notifier: 'false' };
   const WORKSPACE = {
     '.gitignore': 'node_modules\n.env\n',
-    'package.json': json({ name: 'shop', private: true, workspaces: ['packages/*'], scripts: { test: 'node --env-file=.env packages/app/check.js' } }),
+    'package.json': json({
+      name: 'shop',
+      private: true,
+      workspaces: ['packages/*'],
+      scripts: { test: 'node --env-file=.env packages/app/check.js' },
+    }),
     'packages/sum/package.json': json({ name: '@shop/sum', version: '1.0.0' }),
     'packages/sum/index.js': 'module.exports = (a, b) => a + b;\n',
     'packages/app/package.json': json({ name: '@shop/app', version: '1.0.0', dependencies: { '@shop/sum': '1.0.0' } }),
@@ -45,7 +50,12 @@ describe('an npm workspace with an ignored .env', () => {
 describe('trust', () => {
   test('a project that was never approved runs and copies nothing', async () => {
     const config = { threads: { setup: ['touch ran'], copy: ['.env'], tree: 'off' }, verify: { commands: ['touch ran'] } };
-    const { backend, project, open } = projectWith({ [SHARED]: json(config), [LOCAL]: json(config), '.worktreeinclude': '.env', '.gitignore': '.env' });
+    const { backend, project, open } = projectWith({
+      [SHARED]: json(config),
+      [LOCAL]: json(config),
+      '.worktreeinclude': '.env',
+      '.gitignore': '.env',
+    });
     write(project, { '.env': 'secret' });
     const { id: thread, tree } = await open();
     expect(await backend.call('changeset/verify', { thread })).toMatchObject({ status: 'none' });
@@ -70,7 +80,10 @@ describe('trust', () => {
   test('an invalid file is named by line and key, and no thread is made', async () => {
     const { backend, project, start } = projectWith({ 'a.txt': '' });
     write(backend.home, { 'config.json': '{\n  "threads": {\n    "tree": "no"\n  }\n}' });
-    await expect(start()).rejects.toMatchObject({ code: 'INVALID_CONFIG', details: { file: join(backend.home, 'config.json'), line: 3, key: 'threads.tree' } });
+    await expect(start()).rejects.toMatchObject({
+      code: 'INVALID_CONFIG',
+      details: { file: join(backend.home, 'config.json'), line: 3, key: 'threads.tree' },
+    });
     expect(git(project, 'branch', '--list', 'offshoot/*')).toBe('');
   });
 });
@@ -119,7 +132,10 @@ describe('setup', () => {
     const { backend, project, start, run, changes } = projectWith({ 'deps.lock': 'old\n' }, { config: { threads: { setup } } });
     const { id: thread } = await start();
     await run(thread, 'cp deps.lock work.txt');
-    expect((await changes(thread)).map(({ path, held }) => [path, held ?? 'lands'])).toEqual([['deps.lock', 'setup'], ['work.txt', 'lands']]);
+    expect((await changes(thread)).map(({ path, held }) => [path, held ?? 'lands'])).toEqual([
+      ['deps.lock', 'setup'],
+      ['work.txt', 'lands'],
+    ]);
     await backend.call('changeset/land', { thread });
     expect([read(project, 'work.txt'), read(project, 'deps.lock')]).toEqual(['new\n', 'old\n']);
     await backend.call('changeset/land', { thread, files: ['deps.lock'] });
@@ -127,7 +143,10 @@ describe('setup', () => {
   });
 
   test('never hides from Delete what the user wrote in the tree while it ran', async () => {
-    const { backend, start, afterSetup } = projectWith({}, { config: { threads: { setup: ['touch begun; until [ -e mine.txt ]; do sleep 0.02; done'] } } });
+    const { backend, start, afterSetup } = projectWith(
+      {},
+      { config: { threads: { setup: ['touch begun; until [ -e mine.txt ]; do sleep 0.02; done'] } } },
+    );
     const { id: thread, tree } = await start();
     await eventually(() => read(tree.path, 'begun'));
     write(tree.path, { 'mine.txt': 'the only copy' });
@@ -136,7 +155,10 @@ describe('setup', () => {
   });
 
   test('that a crash cut off says so, and can be run again', async () => {
-    const { backend, start, afterSetup } = projectWith({}, { config: { threads: { setup: ['[ -e begun ] || { touch begun; sleep 600; }'] } } });
+    const { backend, start, afterSetup } = projectWith(
+      {},
+      { config: { threads: { setup: ['[ -e begun ] || { touch begun; sleep 600; }'] } } },
+    );
     const { id: thread, tree } = await start();
     await eventually(() => read(tree.path, 'begun'));
     await backend.kill();
@@ -155,7 +177,11 @@ describe('setup', () => {
 
 test('copy patterns and .worktreeinclude bring ignored files, in a fork too, and nothing from outside', async () => {
   const copy = ['.env', '../outside', '../outside/*', 'linked/secret', '.venv'];
-  const files = { [SHARED]: json({ threads: { copy } }), '.worktreeinclude': 'keys/*.pem\r\n', '.gitignore': '.env\nkeys\nlinked\n.venv\n' };
+  const files = {
+    [SHARED]: json({ threads: { copy } }),
+    '.worktreeinclude': 'keys/*.pem\r\n',
+    '.gitignore': '.env\nkeys\nlinked\n.venv\n',
+  };
   const { backend, project, open, trust, afterSetup } = projectWith(files);
   write(project, { '.env': 'A=1', 'keys/a.pem': 'key', 'keys/b.txt': '', '.venv/pyvenv.cfg': '', '../outside/secret': '' });
   symlinkSync('../outside', join(project, 'linked'));
@@ -176,7 +202,11 @@ test("setup, checks, agents and terminals get the thread's environment, its own 
   const [{ id: thread, tree, setup }, other] = await Promise.all([open(), open()]);
   const parse = (text = '') => Object.fromEntries(text.split('\n').map((line) => /^(\w+)=(.*)/.exec(line)?.slice(1) ?? []));
   const { OFFSHOOT_PORT } = parse(setup?.commands[0]?.output);
-  const outputs = [setup?.commands[0]?.output, (await backend.call('changeset/verify', { thread })).checks[0]?.output, (await run(thread, 'env')).text];
+  const outputs = [
+    setup?.commands[0]?.output,
+    (await backend.call('changeset/verify', { thread })).checks[0]?.output,
+    (await run(thread, 'env')).text,
+  ];
   await backend.restart();
   for (const env of [...outputs.map(parse), (await backend.call('terminal/launch', { thread })).env]) {
     expect(env).toMatchObject({ OFFSHOOT_THREAD: thread, OFFSHOOT_TREE: tree.path, OFFSHOOT_REAL_TREE: project, OFFSHOOT_PORT, PATH });

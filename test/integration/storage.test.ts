@@ -61,7 +61,10 @@ test('Delete Anyway deletes exactly the work that it named', async () => {
 
   await run(thread, 'echo b > a.txt; echo B=2 >> .env');
   const named = await preview();
-  expect(named.losses).toMatchObject([{ kind: 'change', path: 'a.txt' }, { kind: 'ignored', path: '.env' }]);
+  expect(named.losses).toMatchObject([
+    { kind: 'change', path: 'a.txt' },
+    { kind: 'ignored', path: '.env' },
+  ]);
   await expect(backend.call('thread/delete', { thread })).rejects.toMatchObject({ code: 'WOULD_LOSE_WORK' });
   for (const more of [{ 'a.txt': 'more\n' }, { '.env': 'more\n' }, { 'new.txt': '' }] as Record<string, string>[]) {
     const { token } = await preview();
@@ -101,7 +104,10 @@ test('archiving is refused for what a snapshot cannot hold', async () => {
   const { backend, open } = projectWith(FILES);
   const { id: thread, tree } = await open();
   write(tree.path, { '.env': 'only here' });
-  await expect(backend.call('thread/archive', { thread })).rejects.toMatchObject({ code: 'WOULD_LOSE_WORK', details: { losses: [{ path: '.env' }] } });
+  await expect(backend.call('thread/archive', { thread })).rejects.toMatchObject({
+    code: 'WOULD_LOSE_WORK',
+    details: { losses: [{ path: '.env' }] },
+  });
   expect(read(tree.path, '.env')).toBe('only here');
 });
 

@@ -1,5 +1,18 @@
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, chmodSync, closeSync, linkSync, mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  closeSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -10,8 +23,26 @@ import { project } from '../support/threads';
 const path = fc.array(fc.constantFrom('a', 'b', 'c', 'x.log'), { minLength: 1, maxLength: 3 }).map((names) => names.join('/'));
 const rules = fc.subarray(['*.log', 'b/', '/a', 'c/*', '!c/a', '!x.log', '.gitignore']).map((lines) => `${lines.join('\n')}\n`);
 const step = fc.record({
-  kind: fc.constantFrom('write', 'write', 'write', 'append', 'remove', 'rename', 'replace', 'link', 'chmod', 'ignore', 'exclude', 'track', 'untrack', 'moveAway'),
-  path, other: path, rules, text: fc.constantFrom('1', '2', '3'),
+  kind: fc.constantFrom(
+    'write',
+    'write',
+    'write',
+    'append',
+    'remove',
+    'rename',
+    'replace',
+    'link',
+    'chmod',
+    'ignore',
+    'exclude',
+    'track',
+    'untrack',
+    'moveAway',
+  ),
+  path,
+  other: path,
+  rules,
+  text: fc.constantFrom('1', '2', '3'),
 });
 type Step = typeof step extends fc.Arbitrary<infer T> ? T : never;
 
@@ -98,8 +129,11 @@ describe('a snapshot equals one hashed from scratch', () => {
     const { backend, start } = project(files);
     // Lowering the system's own limit would hit every other program.
     const preload = join(backend.root, 'few-watches.cjs');
-    writeFileSync(preload, `const fs = require('fs'); const { watch } = fs; let left = 20;
-      fs.watch = (...args) => { if (left-- <= 0) throw Object.assign(new Error('ENOSPC: limit for number of file watchers reached'), { code: 'ENOSPC' }); return watch(...args); };`);
+    writeFileSync(
+      preload,
+      `const fs = require('fs'); const { watch } = fs; let left = 20;
+      fs.watch = (...args) => { if (left-- <= 0) throw Object.assign(new Error('ENOSPC: limit for number of file watchers reached'), { code: 'ENOSPC' }); return watch(...args); };`,
+    );
     backend.env.NODE_OPTIONS = `--require=${JSON.stringify(preload)}`;
     const thread = await start();
     for (const round of ['new', 'newer']) {

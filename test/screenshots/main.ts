@@ -41,7 +41,11 @@ main(async () => {
   try {
     const project = createSample(workbench.root);
     const backend = await connect({ dist: DIST, env: { PATH: process.env.PATH, HOME: workbench.root, OFFSHOOT_HOME: workbench.home } });
-    await backend.call('project/save', { project, layer: 'user', values: { 'agents.pi.baseUrl': model.url, 'agents.pi.model': 'scripted-a' } });
+    await backend.call('project/save', {
+      project,
+      layer: 'user',
+      values: { 'agents.pi.baseUrl': model.url, 'agents.pi.model': 'scripted-a' },
+    });
     await stage(backend, project);
     backend.close();
 

@@ -22,7 +22,9 @@ export async function engine(root: string, data: string) {
   /** One with no memory of the files. */
   const open = (watched: boolean) => {
     const folder = new Folder({
-      root, store, watcher: watched ? watcher : undefined,
+      root,
+      store,
+      watcher: watched ? watcher : undefined,
       cacheFile: join(data, 'never-saved', 'stamps'),
       limits: () => DEFAULT_LIMITS,
       rules: () => rulesOf(repository),

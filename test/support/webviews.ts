@@ -20,7 +20,9 @@ export async function send(tab: FrameLocator, text: string) {
 export async function webviewWith(wb: Workbench, selector: string) {
   let found: FrameLocator | undefined;
   await eventually(async () => {
-    const names = await wb.page.locator('iframe.webview.ready:visible').evaluateAll((frames) => frames.map((frame) => frame.getAttribute('name')));
+    const names = await wb.page
+      .locator('iframe.webview.ready:visible')
+      .evaluateAll((frames) => frames.map((frame) => frame.getAttribute('name')));
     for (const name of names) {
       const view = wb.page.frameLocator(`iframe.webview[name="${name}"]`).frameLocator('#active-frame');
       if (await view.locator(selector).first().isVisible()) found = view;
@@ -32,7 +34,11 @@ export async function webviewWith(wb: Workbench, selector: string) {
 
 export const pageTitled = (wb: Workbench, title: string) => webviewWith(wb, `h1:text-is(${JSON.stringify(title)})`);
 
-export const closeTab = (wb: Workbench, title: RegExp) => wb.tab(title).getByRole('button', { name: /^Close/ }).click();
+export const closeTab = (wb: Workbench, title: RegExp) =>
+  wb
+    .tab(title)
+    .getByRole('button', { name: /^Close/ })
+    .click();
 /** A run that changed files opens their review. */
 export async function closeReview(wb: Workbench) {
   await wb.page.locator('.multiDiffEntry .view-line').first().waitFor({ state: 'attached' });
@@ -62,7 +68,9 @@ async function violations(view: FrameLocator) {
   const frame = (await (await view.locator('body').elementHandle())!.ownerFrame())!;
   if (!(await frame.evaluate('"axe" in window'))) await frame.evaluate(axe.source);
   const results: axe.AxeResults = await frame.evaluate('axe.run(document, { resultTypes: ["violations"], preload: false })');
-  return results.violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 120)} ${node.any[0]?.message ?? ''}`));
+  return results.violations.flatMap(({ id, nodes }) =>
+    nodes.map((node) => `${id}: ${node.html.slice(0, 120)} ${node.any[0]?.message ?? ''}`),
+  );
 }
 
 /** Checks a page with axe-core. With OFFSHOOT_LOOKS set to a folder, it does so in every theme and at two widths, and saves pictures there. */

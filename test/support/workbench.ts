@@ -10,7 +10,12 @@ import { VSIX } from '../../scripts/lib/vsix';
 import { DIST, ROOT } from './dist';
 
 export const PATIENCE_MS = 45_000;
-const BROWSER_FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+const BROWSER_FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
 const SETTINGS = {
   'workbench.reduceMotion': 'on',
   'workbench.quickOpen.closeOnFocusLost': false,
@@ -49,7 +54,13 @@ export class Workbench {
     if (!existsSync(VSIX)) throw new Error(`${VSIX} is missing. Run "npm run package" first, or "npm test".`);
     const root = realpathSync(mkdtempSync(join(tmpdir(), 'os-')));
     mkdirSync(join(root, 'user'));
-    const env = { HOME: join(root, 'user'), OFFSHOOT_HOME: join(root, 'home'), PATH: pathWithoutNode(join(root, 'bin')), SHELL: '/bin/sh', ...options.env };
+    const env = {
+      HOME: join(root, 'user'),
+      OFFSHOOT_HOME: join(root, 'home'),
+      PATH: pathWithoutNode(join(root, 'bin')),
+      SHELL: '/bin/sh',
+      ...options.env,
+    };
     const settings = { ...SETTINGS, ...options.settings };
     const [served, browser] = await Promise.all([
       serveWorkbench({ profile: join(root, 'code'), vsix: VSIX, password: null, settings, env }),
@@ -133,7 +144,7 @@ export class Workbench {
 
   /** Runs a command by its full title, as in "Offshoot: New Thread". The palette lists only what applies as it opens, so it tries again. */
   async palette(title: string) {
-    for (const deadline = Date.now() + PATIENCE_MS; ; ) {
+    for (const deadline = Date.now() + PATIENCE_MS; ;) {
       try {
         await this.page.locator('.part.statusbar').focus(); // a webview or a terminal would keep the key
         await this.page.keyboard.press('F1');
@@ -149,7 +160,10 @@ export class Workbench {
   }
 
   private choice(label: string | RegExp) {
-    return this.page.locator('.quick-input-list .quick-input-list-row:first-child .label-name').filter({ hasText: label, visible: true }).first();
+    return this.page
+      .locator('.quick-input-list .quick-input-list-row:first-child .label-name')
+      .filter({ hasText: label, visible: true })
+      .first();
   }
 
   get quickInput() {

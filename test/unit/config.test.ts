@@ -43,8 +43,16 @@ describe('layers', () => {
       prompts: { terse: { text: 'Be brief.', mode: 'append' } },
     });
     const layers = Object.fromEntries(projects.settings(project).values.map(({ key, layer }) => [key, layer]));
-    expect(layers).toMatchObject({ 'threads.setup': 'local', 'threads.copy': 'shared', 'threads.spares': 'user', 'threads.tree': 'default' });
-    expect(projects.resolve(project).sources).toEqual([home.config, ...[SHARED, LOCAL, '.worktreeinclude'].map((path) => join(project, path))]);
+    expect(layers).toMatchObject({
+      'threads.setup': 'local',
+      'threads.copy': 'shared',
+      'threads.spares': 'user',
+      'threads.tree': 'default',
+    });
+    expect(projects.resolve(project).sources).toEqual([
+      home.config,
+      ...[SHARED, LOCAL, '.worktreeinclude'].map((path) => join(project, path)),
+    ]);
   });
 
   test('the schema states the defaults that apply', () => {
@@ -100,7 +108,13 @@ describe('invalid files', () => {
     const { project, projects } = world({ [SHARED]: text });
     const file = join(project, SHARED);
     const [problem] = projects.settings(project).problems;
-    expect(problem).toEqual({ code: 'INVALID_CONFIG', file, line, key, message: expect.stringContaining(`${file}, line ${line}: ${key ?? ''}`) });
+    expect(problem).toEqual({
+      code: 'INVALID_CONFIG',
+      file,
+      line,
+      key,
+      message: expect.stringContaining(`${file}, line ${line}: ${key ?? ''}`),
+    });
     expect(problem!.message).toContain(cause);
     await expect(projects.trust(project, {})).rejects.toMatchObject({ code: 'INVALID_CONFIG' });
     await expect(projects.save(project, 'shared', { 'threads.spares': 0 })).rejects.toMatchObject({ code: 'INVALID_CONFIG' });
@@ -185,7 +199,9 @@ describe('trust', () => {
 describe('saving', () => {
   test('keeps comments, BOM, line endings, indentation and mode', async () => {
     const lines = (...body: string[]) => ['\uFEFF// ours', '{', '\t"threads": {', ...body, '\t},', '}', ''].join('\r\n');
-    const { project, projects } = world({ [SHARED]: lines('\t\t"spares": 2, // two', '\t\t"scope": "folder",', '\t\t"tree": "on", // keep') });
+    const { project, projects } = world({
+      [SHARED]: lines('\t\t"spares": 2, // two', '\t\t"scope": "folder",', '\t\t"tree": "on", // keep'),
+    });
     chmodSync(join(project, SHARED), 0o664);
     await projects.trust(project, {});
     const { trust } = await projects.save(project, 'shared', { 'threads.spares': 3, 'threads.scope': null });
@@ -198,7 +214,10 @@ describe('saving', () => {
     const tokens = '{ "threads" : { "setup" : [ "a" , "b" ] , "spares" : 2 } , "verify" : { } }'.split(' ');
     const gaps = fc.array(fc.constantFrom('', ' ', '\n  ', ' // c#\n', '/* c# */', '/* c#\n*/'), { minLength: 22, maxLength: 22 });
     const list = fc.constantFrom(null, ['x'], []);
-    const edits = fc.record({ 'threads.setup': list, 'threads.copy': list, 'threads.spares': fc.constantFrom(null, 0), 'verify.commands': list }, { requiredKeys: [] });
+    const edits = fc.record(
+      { 'threads.setup': list, 'threads.copy': list, 'threads.spares': fc.constantFrom(null, 0), 'verify.commands': list },
+      { requiredKeys: [] },
+    );
     const check = (between: string[], values: Record<string, unknown>) => {
       const text = between.map((gap, at) => gap.replace('#', `${at}.`) + (tokens[at] ?? '')).join('');
       const expected: any = { threads: { setup: ['a', 'b'], spares: 2 }, verify: {} };
@@ -210,7 +229,7 @@ describe('saving', () => {
     fc.assert(fc.property(gaps, edits, check), { seed: 1, numRuns: 500 });
   });
 
-  test("takes effect in a project that was never trusted, trusts nothing else, and stays out of git", async () => {
+  test('takes effect in a project that was never trusted, trusts nothing else, and stays out of git', async () => {
     const { project, projects, config } = world();
     repository(project, { [SHARED]: '{"verify": {"commands": ["theirs"]}}' });
     const { trust } = await projects.save(project, 'local', { 'threads.setup': ['mine'] });
@@ -245,8 +264,13 @@ describe('saving', () => {
 
   test('saves at the same time all count, dots in a path included', async () => {
     const { home, project, projects } = world();
-    await Promise.all([{ 'threads.projects.~/a.b': 'off' }, { 'agents.pi.model': 'm' }].map((values) => projects.save(project, 'user', values)));
-    expect(JSON.parse(read(home.path, 'config.json'))).toEqual({ threads: { projects: { '~/a.b': 'off' } }, agents: { pi: { model: 'm' } } });
+    await Promise.all(
+      [{ 'threads.projects.~/a.b': 'off' }, { 'agents.pi.model': 'm' }].map((values) => projects.save(project, 'user', values)),
+    );
+    expect(JSON.parse(read(home.path, 'config.json'))).toEqual({
+      threads: { projects: { '~/a.b': 'off' } },
+      agents: { pi: { model: 'm' } },
+    });
   });
 });
 

@@ -6,7 +6,17 @@ import { copyIn, type CopyInOptions } from '../../server/trees/copy-in';
 import { reach } from '../../server/trees/copy-patterns';
 import { contents, read, scratch, write } from '../support/folders';
 
-const FILES = ['.env', 'app/.env', 'app/build', 'build/out.js', 'keys/a/b.pem', 'keys/note', 'node_modules/p/.env', 'node_modules/.cache/x', 'tracked'];
+const FILES = [
+  '.env',
+  'app/.env',
+  'app/build',
+  'build/out.js',
+  'keys/a/b.pem',
+  'keys/note',
+  'node_modules/p/.env',
+  'node_modules/.cache/x',
+  'tracked',
+];
 const IGNORED = ['.env', 'app/.env', 'app/build', 'build', 'keys/', 'node_modules'];
 
 function world() {
@@ -33,7 +43,9 @@ test.each([
 ])('%j copies %j', async (patterns, expected) => {
   const { tree, copy } = world();
   expect(await copy(patterns)).toEqual(expected);
-  expect(Object.keys(contents(tree)).sort()).toEqual(FILES.filter((file) => expected.some((path) => `${file}/`.startsWith(`${path}/`))).sort());
+  expect(Object.keys(contents(tree)).sort()).toEqual(
+    FILES.filter((file) => expected.some((path) => `${file}/`.startsWith(`${path}/`))).sort(),
+  );
 });
 
 test('patterns are relative to a sub-folder project, even an ignored one', async () => {
@@ -74,7 +86,8 @@ test('links into the checkout lead into the tree, and no link is followed', asyn
   write(tree, { 'app/index.js': '' });
   symlinkSync(checkout, join(root, 'alias'));
   const inward = { relative: '../app', absolute: join(checkout, 'app'), around: '../../checkout/app', aliased: join(root, 'alias/app') };
-  for (const [name, target] of Object.entries({ ...inward, out: '../../outside' })) symlinkSync(target, join(checkout, 'node_modules', name));
+  for (const [name, target] of Object.entries({ ...inward, out: '../../outside' }))
+    symlinkSync(target, join(checkout, 'node_modules', name));
   expect(await copy(['node_modules/out/secret'], { ignored: ['node_modules', 'node_modules/out/secret', '../outside'] })).toEqual([]);
   await copy(['node_modules']);
   for (const name of Object.keys(inward)) expect(realpathSync(join(tree, 'node_modules', name))).toBe(join(tree, 'app'));

@@ -34,7 +34,10 @@ test('a missing path is exactly nothing, and one that cannot be read is not', as
   const root = scratch();
   symlinkSync('loop', join(root, 'loop'));
   expect(await measure(join(root, 'gone'), { deadline: 0 })).toEqual({ bytes: 0, atLeast: false, cutShort: 0 });
-  expect(await measure(join(root, 'loop/x'), { deadline })).toMatchObject({ atLeast: true, why: expect.stringContaining('cannot be read') });
+  expect(await measure(join(root, 'loop/x'), { deadline })).toMatchObject({
+    atLeast: true,
+    why: expect.stringContaining('cannot be read'),
+  });
 });
 
 test('a count cut short says so, and so does every sum that holds it', async () => {

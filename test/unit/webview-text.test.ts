@@ -4,7 +4,10 @@ import { duration, printable, size, whyAtLeast } from '../../webview-ui/text/for
 import { markdownBlocks } from '../../webview-ui/text/markdown';
 import { fileReference, treePath } from '../../webview-ui/text/paths';
 
-const html = (text: string) => markdownBlocks(text).map((block) => block.html()).join('');
+const html = (text: string) =>
+  markdownBlocks(text)
+    .map((block) => block.html())
+    .join('');
 
 describe('Markdown from an agent', () => {
   test.each([
@@ -19,7 +22,9 @@ describe('Markdown from an agent', () => {
   });
 
   test('an image becomes a link, and loads nothing', () => {
-    expect(html('![chart](https://example.invalid/a.png)')).toMatch(/^<p><a href="https:\/\/example.invalid\/a.png"[^>]*>Image: chart<\/a><\/p>/);
+    expect(html('![chart](https://example.invalid/a.png)')).toMatch(
+      /^<p><a href="https:\/\/example.invalid\/a.png"[^>]*>Image: chart<\/a><\/p>/,
+    );
   });
 
   test('a code block is highlighted, and its language cannot add markup', () => {
@@ -68,7 +73,11 @@ test.each(['a.ts:12', 'a.ts:12:4', 'a.ts#L12', 'a.ts#L12-L20'])('%s is line 12 o
 });
 
 test('two texts and their hunks give the same rows', () => {
-  const rows = [{ kind: 'same', text: 'a', line: 1 }, { kind: 'removed', text: '-- b', line: 2 }, { kind: 'added', text: 'c', line: 2 }];
+  const rows = [
+    { kind: 'same', text: 'a', line: 1 },
+    { kind: 'removed', text: '-- b', line: 2 },
+    { kind: 'added', text: 'c', line: 2 },
+  ];
   expect(rowsBetween('a\n-- b\n', 'a\nc')).toEqual(rows);
   expect(rowsOfHunks('@@ -1,2 +1,2 @@\n a\n--- b\n+c\n\\ No newline at end of file\n')).toEqual(rows);
 });

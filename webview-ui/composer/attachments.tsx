@@ -21,11 +21,19 @@ export function Attachments({ attachments, edit }: { attachments: Attachment[]; 
   return (
     <div class="chips">
       {attachments.map((attachment, at) => (
-        <AttachmentChip key={at} attachment={attachment} remove={() => edit((draft) => ({ ...draft, attachments: draft.attachments.toSpliced(at, 1) }))} />
+        <AttachmentChip
+          key={at}
+          attachment={attachment}
+          remove={() => edit((draft) => ({ ...draft, attachments: draft.attachments.toSpliced(at, 1) }))}
+        />
       ))}
       {offered && (
         <span class="chip offered">
-          <QuietButton icon="add" label={`Add the selection ${attachmentName(selected)}`} onPress={() => edit((draft) => withAttachment(draft, selected))}>
+          <QuietButton
+            icon="add"
+            label={`Add the selection ${attachmentName(selected)}`}
+            onPress={() => edit((draft) => withAttachment(draft, selected))}
+          >
             {attachmentName(selected)}
           </QuietButton>
         </span>

@@ -50,7 +50,14 @@ export function CompletionList({ items, active, accept }: { items: Completion[];
   const list = useRef<HTMLUListElement>(null);
   useLayoutEffect(() => void list.current?.children[active]?.scrollIntoView({ block: 'nearest' }), [active]);
   return (
-    <ul class="completions" ref={list} id={COMPLETIONS_ID} role="listbox" aria-label="Completions" onMouseDown={(event) => event.preventDefault()}>
+    <ul
+      class="completions"
+      ref={list}
+      id={COMPLETIONS_ID}
+      role="listbox"
+      aria-label="Completions"
+      onMouseDown={(event) => event.preventDefault()}
+    >
       {items.map((item, at) => (
         <li key={item.insert} id={completionId(at)} role="option" aria-selected={at === active} onClick={() => accept(item)}>
           {item.file && <Icon name="file" />}

@@ -27,7 +27,20 @@ function placeholderFor(agent: AgentListing | undefined, running: boolean): stri
 }
 
 function Problem({ problem, children }: { problem: ErrorBody; children: VNode }): VNode {
-  return <Banner tone="error" alert actions={<><ProblemActions problem={problem} />{children}</>}>{printable(problem.message)}</Banner>;
+  return (
+    <Banner
+      tone="error"
+      alert
+      actions={
+        <>
+          <ProblemActions problem={problem} />
+          {children}
+        </>
+      }
+    >
+      {printable(problem.message)}
+    </Banner>
+  );
 }
 
 export function Composer({ thread }: { thread: ThreadDetail }): VNode | null {
@@ -62,11 +75,34 @@ export function Composer({ thread }: { thread: ThreadDetail }): VNode | null {
       {survey && agent && !agent.ready && (thread.prompts.length === 0 || triedTooSoon) && (
         <FirstRun agent={agent} survey={survey} agents={agents} refused={triedTooSoon} />
       )}
-      {problem && !refusal && <Problem problem={problem}><Button onPress={agents.retry}>Try Again</Button></Problem>}
-      {refusal && <Problem problem={refusal}><IconButton icon="close" label="Dismiss" onPress={dismiss} /></Problem>}
-      {pending && thread.state === 'settingUp' && <p class="note"><Icon name="watch" />Your prompt runs as soon as setup ends.</p>}
-      {queued && <p class="note" role="status"><Icon name="watch" />This prompt is sent when the run finishes, unless you edit it or press Stop.</p>}
-      {thread.terminal && <p class="note"><Icon name="terminal" />An agent runs in a terminal. A snapshot is taken whenever its files settle.</p>}
+      {problem && !refusal && (
+        <Problem problem={problem}>
+          <Button onPress={agents.retry}>Try Again</Button>
+        </Problem>
+      )}
+      {refusal && (
+        <Problem problem={refusal}>
+          <IconButton icon="close" label="Dismiss" onPress={dismiss} />
+        </Problem>
+      )}
+      {pending && thread.state === 'settingUp' && (
+        <p class="note">
+          <Icon name="watch" />
+          Your prompt runs as soon as setup ends.
+        </p>
+      )}
+      {queued && (
+        <p class="note" role="status">
+          <Icon name="watch" />
+          This prompt is sent when the run finishes, unless you edit it or press Stop.
+        </p>
+      )}
+      {thread.terminal && (
+        <p class="note">
+          <Icon name="terminal" />
+          An agent runs in a terminal. A snapshot is taken whenever its files settle.
+        </p>
+      )}
       <div class="composer">
         <Attachments attachments={attachments} edit={edit} />
         <PromptInput
@@ -86,11 +122,17 @@ export function Composer({ thread }: { thread: ThreadDetail }): VNode | null {
             onPress={() => command('trySeveralWays', { thread: thread.id, text: text.trim() || undefined, attachments })}
           />
           {running || pending ? (
-            <Button icon="debug-stop" onPress={() => call('run/cancel', { thread: thread.id })}>Stop</Button>
+            <Button icon="debug-stop" onPress={() => call('run/cancel', { thread: thread.id })}>
+              Stop
+            </Button>
           ) : opensTerminal ? (
-            <Button primary icon="terminal" onPress={openTerminal}>Start in Terminal</Button>
+            <Button primary icon="terminal" onPress={openTerminal}>
+              Start in Terminal
+            </Button>
           ) : (
-            <Button primary icon="send" disabled={text.trim() === ''} onPress={submit}>Send</Button>
+            <Button primary icon="send" disabled={text.trim() === ''} onPress={submit}>
+              Send
+            </Button>
           )}
         </div>
       </div>

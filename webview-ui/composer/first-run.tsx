@@ -24,35 +24,65 @@ function waysOf({ agents }: AgentSurvey, choose: Agents['choose'], project: stri
   const ready = (...kinds: AgentListing['kind'][]): Way[] =>
     agents
       .filter((agent) => agent.ready && kinds.includes(agent.kind))
-      .map(({ id, name, kind }) => ({ icon: KINDS[kind][0], name: `Use ${name}`, detail: KINDS[kind][1], take: () => choose({ agent: id }) }));
+      .map(({ id, name, kind }) => ({
+        icon: KINDS[kind][0],
+        name: `Use ${name}`,
+        detail: KINDS[kind][1],
+        take: () => choose({ agent: id }),
+      }));
   const forPi = (setUp: () => Promise<void>) => () => setUp().then(() => choose({ agent: 'pi' }));
   return [
     ...ready('pi', 'acp'),
     { icon: 'key', name: 'Set an API Key', detail: 'Kept in the editor’s secret storage', take: forPi(() => command('setApiKey', {})) },
-    { icon: 'server', name: 'Use a Local Server', detail: 'Ollama or another OpenAI-compatible one', take: forPi(() => command('useLocalServer', { project })) },
+    {
+      icon: 'server',
+      name: 'Use a Local Server',
+      detail: 'Ollama or another OpenAI-compatible one',
+      take: forPi(() => command('useLocalServer', { project })),
+    },
     ...ready('shell', 'terminal'),
   ];
 }
 
 /** For an agent that cannot run yet: what is wrong, and everything else that was found. */
-export function FirstRun({ agent, survey, agents: { choose, retry }, refused }: { agent: AgentListing; survey: AgentSurvey; agents: Agents; refused: boolean }): VNode {
+export function FirstRun({
+  agent,
+  survey,
+  agents: { choose, retry },
+  refused,
+}: {
+  agent: AgentListing;
+  survey: AgentSurvey;
+  agents: Agents;
+  refused: boolean;
+}): VNode {
   const { project } = useScope();
   return (
     <section class="first-run stack" aria-label="Choose what runs this thread">
       <div class="heading">
         <h2>{agent.kind === 'pi' ? 'Choose a model or an agent' : `${agent.name} is not set up`}</h2>
-        <QuietButton icon="refresh" onPress={retry}>Look Again</QuietButton>
+        <QuietButton icon="refresh" onPress={retry}>
+          Look Again
+        </QuietButton>
       </div>
       <p class="muted">{agent.kind === 'pi' ? 'pi, the bundled agent, needs only a model, and none was found.' : agent.remedy}</p>
       <div class="ways">
         {waysOf(survey, choose, project).map(({ icon, name, detail, take }) => (
           <button key={name} type="button" class="way" onClick={() => attempt(() => take().then(retry))}>
             <Icon name={icon} />
-            <span>{name}<small>{detail}</small></span>
+            <span>
+              {name}
+              <small>{detail}</small>
+            </span>
           </button>
         ))}
       </div>
-      {refused && <p class="note" role="alert"><Icon name="info" tone="info" />Your prompt was not sent, and is kept below. Choose one of these first.</p>}
+      {refused && (
+        <p class="note" role="alert">
+          <Icon name="info" tone="info" />
+          Your prompt was not sent, and is kept below. Choose one of these first.
+        </p>
+      )}
     </section>
   );
 }

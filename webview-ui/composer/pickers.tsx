@@ -11,8 +11,18 @@ const MODES = [
   { id: 'plan', name: 'Plan', description: 'Read only' },
 ] satisfies (Option & { id: PermissionMode })[];
 
-export function Pickers({ thread: { choice, prompts }, agents: { survey, agent, offer, choose } }: { thread: ThreadDetail; agents: Agents }): VNode {
-  const listings = survey?.agents.map(({ id, name, ready, remedy }) => ({ id, name: ready ? name : `${name} (not set up)`, description: remedy }));
+export function Pickers({
+  thread: { choice, prompts },
+  agents: { survey, agent, offer, choose },
+}: {
+  thread: ThreadDetail;
+  agents: Agents;
+}): VNode {
+  const listings = survey?.agents.map(({ id, name, ready, remedy }) => ({
+    id,
+    name: ready ? name : `${name} (not set up)`,
+    description: remedy,
+  }));
   const converses = agent?.kind === 'pi' || agent?.kind === 'acp';
   const hasAsked = prompts.some((prompt) => prompt.choice.agent !== 'shell');
   const model = choice.model ?? offer?.model;
@@ -33,7 +43,12 @@ export function Pickers({ thread: { choice, prompts }, agents: { survey, agent, 
         <Select label="Permission mode" value={choice.mode} options={MODES} onPick={(id) => choose({ mode: id as PermissionMode })} />
       )}
       {converses && !hasAsked && systemPrompts.length > 1 && (
-        <Select label="System prompt" value={choice.systemPrompt ?? ''} options={systemPrompts} onPick={(id) => choose({ systemPrompt: id })} />
+        <Select
+          label="System prompt"
+          value={choice.systemPrompt ?? ''}
+          options={systemPrompts}
+          onPick={(id) => choose({ systemPrompt: id })}
+        />
       )}
     </div>
   );

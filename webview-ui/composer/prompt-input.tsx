@@ -28,7 +28,13 @@ export function PromptInput({ thread, text, placeholder, shell, edit, submit }: 
 
   const focus = (): void => input.current?.focus();
   function focusIfUnclaimed(): void {
-    if (document.hasFocus() && document.activeElement === document.body && getSelection()?.type !== 'Range' && !document.body.matches(':active')) focus();
+    if (
+      document.hasFocus() &&
+      document.activeElement === document.body &&
+      getSelection()?.type !== 'Range' &&
+      !document.body.matches(':active')
+    )
+      focus();
   }
   useSignal('show', ({ visible }) => visible && document.hasFocus() && focus());
   useLayoutEffect(() => {

@@ -25,7 +25,11 @@ const OF_THREAD = [
 ] as const;
 
 export const SLASH_COMMANDS: SlashCommand[] = [
-  ...OF_THREAD.map(([name, started, description]): SlashCommand => ({ name, description, run: ({ id }) => command(started, { thread: id }) })),
+  ...OF_THREAD.map(([name, started, description]): SlashCommand => ({
+    name,
+    description,
+    run: ({ id }) => command(started, { thread: id }),
+  })),
   { name: 'new', description: 'Start a new thread', run: ({ project }) => command('newThread', { project }) },
 ];
 

@@ -18,7 +18,11 @@ interface Sending {
 }
 
 /** A prompt leaves the draft only once the thread has recorded it, so a refusal or a reload loses nothing. */
-export function useSending({ id: thread, state: threadState, prompts }: ThreadDetail, present: Draft | undefined, edit: EditDraft): Sending {
+export function useSending(
+  { id: thread, state: threadState, prompts }: ThreadDetail,
+  present: Draft | undefined,
+  edit: EditDraft,
+): Sending {
   const [state, setState] = useState<Pick<Sending, 'pending' | 'refusal'>>({ pending: false });
   const [waiting, setWaiting] = useState<Draft>();
   const running = isRunning(threadState);

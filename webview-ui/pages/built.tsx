@@ -17,13 +17,21 @@ const KINDS: Record<TreeInfo['kind'], string> = {
 };
 
 function describeGit({ branch, head, ahead, dirty }: TreeStatus): string {
-  return dotted(branch ?? 'no branch', head?.slice(0, 8), ahead > 0 && `${count(ahead, 'commit')} of its own`, dirty > 0 ? count(dirty, 'uncommitted file') : 'clean');
+  return dotted(
+    branch ?? 'no branch',
+    head?.slice(0, 8),
+    ahead > 0 && `${count(ahead, 'commit')} of its own`,
+    dirty > 0 ? count(dirty, 'uncommitted file') : 'clean',
+  );
 }
 
 function Tree({ thread: detail }: { thread: ThreadDetail }): VNode {
   const { id: thread, tree } = detail;
   const status = useQuery(() => call('tree/status', { thread }), ['thread/changed', 'visible']);
-  const rows: [string, string | VNode][] = [['Edits land in', KINDS[tree.kind]], ['Path', <code>{tree.path}</code>]];
+  const rows: [string, string | VNode][] = [
+    ['Edits land in', KINDS[tree.kind]],
+    ['Path', <code>{tree.path}</code>],
+  ];
   if (status.value) rows.push(['Git', describeGit(status.value)]);
   return (
     <Section title="Tree">
@@ -31,8 +39,12 @@ function Tree({ thread: detail }: { thread: ThreadDetail }): VNode {
       <Failure of={status} />
       <div class="actions">
         <CopyButton worded text={tree.path} label="Copy Path" />
-        <Button icon="terminal" onPress={() => command('openTerminal', { thread })}>Open Terminal</Button>
-        <Button icon="empty-window" onPress={() => action('openInNewWindow')}>Open in New Window</Button>
+        <Button icon="terminal" onPress={() => command('openTerminal', { thread })}>
+          Open Terminal
+        </Button>
+        <Button icon="empty-window" onPress={() => action('openInNewWindow')}>
+          Open in New Window
+        </Button>
       </div>
       <SandboxNote thread={detail} />
     </Section>
@@ -65,7 +77,9 @@ function HtmlPages({ thread: { id: thread, pages } }: { thread: ThreadDetail }):
               <Icon name="globe" />
               <span class="grow">{printable(page)}</span>
               <IconButton icon="go-to-file" label={`Open ${page}`} onPress={() => command('openTreeFile', { thread, path: page })} />
-              <Button label={`Preview ${page}`} onPress={() => command('preview', { thread, page })}>Preview</Button>
+              <Button label={`Preview ${page}`} onPress={() => command('preview', { thread, page })}>
+                Preview
+              </Button>
             </li>
           ))}
         </ul>
@@ -80,7 +94,17 @@ export function BuiltPage({ id }: { id: string }): VNode {
   return (
     <Page title="What this thread built" lead={lead}>
       <Loaded from={loading} waiting="Reading the thread…">
-        {(thread) => (isUsable(thread) ? <><Tree thread={thread} /><SetupResult thread={thread} /><HtmlPages thread={thread} /></> : <Unusable thread={thread} />)}
+        {(thread) =>
+          isUsable(thread) ? (
+            <>
+              <Tree thread={thread} />
+              <SetupResult thread={thread} />
+              <HtmlPages thread={thread} />
+            </>
+          ) : (
+            <Unusable thread={thread} />
+          )
+        }
       </Loaded>
     </Page>
   );

@@ -24,7 +24,15 @@ async function compareExisting(ids: string[]): Promise<{ left: string[]; compari
 
 function Changes({ entrant: { changes } }: { entrant: Entrant }): VNode {
   if (!changes?.files) return <span class="muted">None staged</span>;
-  return <><div class="row">{count(changes.files, 'file')}<LineCounts {...changes} /></div><ChangesetWarnings changes={{ ...changes, overlaps: [] }} /></>;
+  return (
+    <>
+      <div class="row">
+        {count(changes.files, 'file')}
+        <LineCounts {...changes} />
+      </div>
+      <ChangesetWarnings changes={{ ...changes, overlaps: [] }} />
+    </>
+  );
 }
 
 function CheckResults({ entrant: { id, title, state, verify }, reload }: { entrant: Entrant; reload(): void }): VNode {
@@ -33,9 +41,19 @@ function CheckResults({ entrant: { id, title, state, verify }, reload }: { entra
     <>
       <div class="row wrap">
         {verify ? <Status look={verifyLook(verify)} /> : <span class="muted">Not run</span>}
-        {canRun && <Link label={`Verify ${title}`} onPress={() => command('verify', { thread: id }).then(reload)}>Verify</Link>}
+        {canRun && (
+          <Link label={`Verify ${title}`} onPress={() => command('verify', { thread: id }).then(reload)}>
+            Verify
+          </Link>
+        )}
       </div>
-      {verify?.checks.filter(({ outcome }) => outcome === 'failed').map((check, at) => <div key={at}><code>{printable(check.command)}</code></div>)}
+      {verify?.checks
+        .filter(({ outcome }) => outcome === 'failed')
+        .map((check, at) => (
+          <div key={at}>
+            <code>{printable(check.command)}</code>
+          </div>
+        ))}
     </>
   );
 }
@@ -44,15 +62,25 @@ function Pick({ entrant: { id: thread, title, state, changes } }: { entrant: Ent
   if (isRunning(state)) {
     return (
       <div class="actions">
-        {state === 'needsYou' && <Button primary onPress={() => command('openThread', { thread })}>Answer</Button>}
-        <Button icon="debug-stop" label={`Stop ${title}`} onPress={() => command('stop', { thread })}>Stop</Button>
+        {state === 'needsYou' && (
+          <Button primary onPress={() => command('openThread', { thread })}>
+            Answer
+          </Button>
+        )}
+        <Button icon="debug-stop" label={`Stop ${title}`} onPress={() => command('stop', { thread })}>
+          Stop
+        </Button>
       </div>
     );
   }
   return (
     <div class="actions">
-      <Button primary disabled={!changes?.files} onPress={() => command('land', { thread })}>Land This One</Button>
-      <Button disabled={!changes?.files} label={`Review ${title}`} onPress={() => command('review', { thread })}>Review</Button>
+      <Button primary disabled={!changes?.files} onPress={() => command('land', { thread })}>
+        Land This One
+      </Button>
+      <Button disabled={!changes?.files} label={`Review ${title}`} onPress={() => command('review', { thread })}>
+        Review
+      </Button>
     </div>
   );
 }
@@ -61,7 +89,9 @@ function Table({ comparison: { threads, differences }, reload }: { comparison: C
   const row = (name: string, cell: (entrant: Entrant, at: number) => ComponentChildren, kind?: string): VNode => (
     <tr key={name} class={kind}>
       <th scope="row">{name}</th>
-      {threads.map((entrant, at) => <td key={entrant.id}>{cell(entrant, at)}</td>)}
+      {threads.map((entrant, at) => (
+        <td key={entrant.id}>{cell(entrant, at)}</td>
+      ))}
     </tr>
   );
   return (
@@ -72,23 +102,36 @@ function Table({ comparison: { threads, differences }, reload }: { comparison: C
             <td />
             {threads.map(({ id, title, state }, at) => (
               <th key={id} scope="col">
-                <div class="row"><Tag>{at + 1}</Tag><Link onPress={() => command('openThread', { thread: id })}>{printable(title)}</Link></div>
+                <div class="row">
+                  <Tag>{at + 1}</Tag>
+                  <Link onPress={() => command('openThread', { thread: id })}>{printable(title)}</Link>
+                </div>
                 {state !== 'idle' && <Status look={STATE_LOOKS[state]} />}
               </th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {differences.map(({ condition, values }) => row(CONDITION_NAMES[condition], (_, at) => <span class="text">{values[at]}</span>, 'differs'))}
+          {differences.map(({ condition, values }) =>
+            row(CONDITION_NAMES[condition], (_, at) => <span class="text">{values[at]}</span>, 'differs'),
+          )}
           {differences.length === 0 && row('Conditions', () => <span class="muted">The same</span>)}
-          {row('Changes', (entrant) => <Changes entrant={entrant} />)}
-          {row('Checks', (entrant) => <CheckResults entrant={entrant} reload={reload} />)}
+          {row('Changes', (entrant) => (
+            <Changes entrant={entrant} />
+          ))}
+          {row('Checks', (entrant) => (
+            <CheckResults entrant={entrant} reload={reload} />
+          ))}
           {row('Time', ({ ms }) => duration(ms))}
           {row('Cost', ({ usage }) => dotted(cost(usage), tokens(usage)) || <span class="muted">Not reported</span>)}
           {row('Last answer', ({ id, answer }) => (
-            <div class="answer" tabIndex={0}><Markdown text={answer} openFile={(file) => command('openTreeFile', { thread: id, ...file })} /></div>
+            <div class="answer" tabIndex={0}>
+              <Markdown text={answer} openFile={(file) => command('openTreeFile', { thread: id, ...file })} />
+            </div>
           ))}
-          {row('Pick', (entrant) => <Pick entrant={entrant} />)}
+          {row('Pick', (entrant) => (
+            <Pick entrant={entrant} />
+          ))}
         </tbody>
       </table>
     </div>
@@ -106,10 +149,16 @@ export function ComparePage({ ids }: { ids: string[] }): VNode {
           comparison ? (
             <>
               <Table comparison={comparison} reload={loading.reload} />
-              {comparison.diffs.map((_, at) => <TreeDiff key={at} comparison={comparison} at={at} />)}
+              {comparison.diffs.map((_, at) => (
+                <TreeDiff key={at} comparison={comparison} at={at} />
+              ))}
             </>
           ) : (
-            <Empty icon="git-compare" title="Nothing left to compare" actions={thread && <Button onPress={() => command('openThread', { thread })}>Open the Remaining Thread</Button>}>
+            <Empty
+              icon="git-compare"
+              title="Nothing left to compare"
+              actions={thread && <Button onPress={() => command('openThread', { thread })}>Open the Remaining Thread</Button>}
+            >
               The other threads were deleted.
             </Empty>
           )

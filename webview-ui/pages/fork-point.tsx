@@ -21,8 +21,21 @@ function Records({ records }: Pick<ForkPoint, 'records'>): VNode {
         const changed = CONDITIONS.filter((key) => JSON.stringify(before?.[key]) !== JSON.stringify(conditions[key]));
         const what = before ? `${listed(changed.map((key) => CONDITION_NAMES[key]))} changed` : 'First record';
         return (
-          <Fold key={index} boxed summary={<><span>Prompt {prompt}</span><span class="muted clip">{what} · {moment(at)}</span></>}>
-            <div class="inset"><ConditionList conditions={conditions} only={changed} /></div>
+          <Fold
+            key={index}
+            boxed
+            summary={
+              <>
+                <span>Prompt {prompt}</span>
+                <span class="muted clip">
+                  {what} · {moment(at)}
+                </span>
+              </>
+            }
+          >
+            <div class="inset">
+              <ConditionList conditions={conditions} only={changed} />
+            </div>
           </Fold>
         );
       })}
@@ -31,15 +44,22 @@ function Records({ records }: Pick<ForkPoint, 'records'>): VNode {
 }
 
 export function ForkPointPage({ id: thread }: { id: string }): VNode {
-  const loading = useQuery(() => Promise.all([call('thread/summary', { thread }), call('thread/forkPoint', { thread })]), ['thread/changed']);
+  const loading = useQuery(
+    () => Promise.all([call('thread/summary', { thread }), call('thread/forkPoint', { thread })]),
+    ['thread/changed'],
+  );
   const actions = loading.value && (
     <>
       <CopyButton worded text={JSON.stringify(loading.value[1], null, 2)} label="Copy as JSON" />
-      <Button icon="git-compare" onPress={() => command('compare', { threads: [thread] })}>Compare…</Button>
+      <Button icon="git-compare" onPress={() => command('compare', { threads: [thread] })}>
+        Compare…
+      </Button>
     </>
   );
   const titled = (id: string, title: string | null): VNode => (
-    <>{title ? <Link onPress={() => command('openThread', { thread: id })}>{printable(title)}</Link> : 'A deleted thread'} <code>{id}</code></>
+    <>
+      {title ? <Link onPress={() => command('openThread', { thread: id })}>{printable(title)}</Link> : 'A deleted thread'} <code>{id}</code>
+    </>
   );
   return (
     <Page title="Fork point" lead="What this thread runs under, as hashes and paths. A fork starts from it." actions={actions}>
@@ -56,9 +76,16 @@ export function ForkPointPage({ id: thread }: { id: string }): VNode {
               />
             </Section>
             {conditions ? (
-              <><Section title="Conditions"><ConditionList conditions={conditions} /></Section><Records records={records} /></>
+              <>
+                <Section title="Conditions">
+                  <ConditionList conditions={conditions} />
+                </Section>
+                <Records records={records} />
+              </>
             ) : (
-              <Empty icon="repo-forked" title="Nothing has run yet">The conditions are recorded with the first prompt.</Empty>
+              <Empty icon="repo-forked" title="Nothing has run yet">
+                The conditions are recorded with the first prompt.
+              </Empty>
             )}
           </>
         )}

@@ -18,7 +18,12 @@ export function useStorage(project?: string): Loading<StorageReport> {
 }
 
 export function SizeText({ size }: { size: Size }): VNode {
-  return <span class="size">{sizeOf(size)}{size.atLeast && <small> ({whyAtLeast(size)})</small>}</span>;
+  return (
+    <span class="size">
+      {sizeOf(size)}
+      {size.atLeast && <small> ({whyAtLeast(size)})</small>}
+    </span>
+  );
 }
 
 export function Totals({ figures }: { figures: [name: string, value: Size | number][] }): VNode {
@@ -36,7 +41,11 @@ export function Totals({ figures }: { figures: [name: string, value: Size | numb
 
 export function DeleteClean({ projects, project }: { projects: ProjectStorage[]; project?: string }): VNode {
   const any = projects.some(({ trees }) => trees.some(({ losses, busy }) => losses.length === 0 && !busy));
-  return <Button icon="trash" disabled={!any} onPress={() => command('deleteCleanThreads', { project })}>Delete All Clean Threads</Button>;
+  return (
+    <Button icon="trash" disabled={!any} onPress={() => command('deleteCleanThreads', { project })}>
+      Delete All Clean Threads
+    </Button>
+  );
 }
 
 const LOSS_NOUNS: Record<Loss['kind'], string> = {
@@ -51,26 +60,49 @@ function LossList({ losses }: { losses: Loss[] }): VNode {
   const [shown, more] = useFirst(losses, 20);
   return (
     <ul class="losses">
-      {shown.map(({ kind, path, detail }) => <li key={kind + path}><code>{printable(path)}</code> {printable(dotted(LOSS_NOUNS[kind], detail))}</li>)}
+      {shown.map(({ kind, path, detail }) => (
+        <li key={kind + path}>
+          <code>{printable(path)}</code> {printable(dotted(LOSS_NOUNS[kind], detail))}
+        </li>
+      ))}
       {more && <li>{more}</li>}
     </ul>
   );
 }
 
 function Losses({ losses }: { losses: Loss[] }): VNode {
-  if (losses.length === 0) return <p class="note"><Icon name="check" tone="good" />clean</p>;
+  if (losses.length === 0)
+    return (
+      <p class="note">
+        <Icon name="check" tone="good" />
+        clean
+      </p>
+    );
   const counts = Object.entries(LOSS_NOUNS).flatMap(([kind, noun]) => {
     const amount = losses.filter((loss) => loss.kind === kind).length;
     return amount > 0 ? [count(amount, noun)] : [];
   });
-  return <Fold summary={<><Icon name="warning" tone="warning" />Deleting would lose {counts.join(', ')}</>}><LossList losses={losses} /></Fold>;
+  return (
+    <Fold
+      summary={
+        <>
+          <Icon name="warning" tone="warning" />
+          Deleting would lose {counts.join(', ')}
+        </>
+      }
+    >
+      <LossList losses={losses} />
+    </Fold>
+  );
 }
 
 function Bar({ size, largest }: { size: Size; largest: number }): VNode {
   return (
     <div class="measure">
       <SizeText size={size} />
-      <div class="bar" aria-hidden="true"><div style={{ width: `${(100 * size.bytes) / (largest || 1)}%` }} /></div>
+      <div class="bar" aria-hidden="true">
+        <div style={{ width: `${(100 * size.bytes) / (largest || 1)}%` }} />
+      </div>
     </div>
   );
 }
@@ -89,7 +121,9 @@ function TreeRow({ tree, largest }: { tree: TreeStorage; largest: number }): VNo
       </div>
       <Bar size={tree} largest={largest} />
       <div class="row-actions">
-        {!archived && <IconButton icon="archive" label={`Archive ${title}`} disabled={busy} onPress={() => command('archiveThread', { thread })} />}
+        {!archived && (
+          <IconButton icon="archive" label={`Archive ${title}`} disabled={busy} onPress={() => command('archiveThread', { thread })} />
+        )}
         <IconButton icon="trash" label={`Delete ${title}`} onPress={() => command('deleteThread', { thread })} />
       </div>
     </li>
@@ -99,10 +133,16 @@ function TreeRow({ tree, largest }: { tree: TreeStorage; largest: number }): VNo
 /** A project's store, then its trees from the largest, then its spares. */
 export function StorageRows({ storage: { store, trees, spares } }: { storage: ProjectStorage }): VNode {
   const largest = Math.max(...[store, ...trees, ...spares].map(({ bytes }) => bytes));
-  const [shown, more] = useFirst(trees.toSorted((a, b) => b.bytes - a.bytes), 100);
+  const [shown, more] = useFirst(
+    trees.toSorted((a, b) => b.bytes - a.bytes),
+    100,
+  );
   const plainRow = (name: string, about: string, size: Size): VNode => (
     <li class="ours">
-      <div class="grow">{name}<p class="note">{about}</p></div>
+      <div class="grow">
+        {name}
+        <p class="note">{about}</p>
+      </div>
       <Bar size={size} largest={largest} />
       <div class="row-actions" />
     </li>
@@ -110,9 +150,13 @@ export function StorageRows({ storage: { store, trees, spares } }: { storage: Pr
   return (
     <ul class="rows">
       {plainRow('Snapshot store', 'Every snapshot, and the history of landings', store)}
-      {shown.map((tree) => <TreeRow key={tree.thread} tree={tree} largest={largest} />)}
+      {shown.map((tree) => (
+        <TreeRow key={tree.thread} tree={tree} largest={largest} />
+      ))}
       {more && <li>{more}</li>}
-      {spares.map((spare) => plainRow('Spare tree', spare.ready ? 'Ready for the next thread; it goes after a week unused' : 'Being built', spare))}
+      {spares.map((spare) =>
+        plainRow('Spare tree', spare.ready ? 'Ready for the next thread; it goes after a week unused' : 'Being built', spare),
+      )}
     </ul>
   );
 }

@@ -10,7 +10,13 @@ function Stuck({ stuck, reload }: Pick<StorageReport, 'stuck'> & { reload(): voi
   return (
     <Banner tone="warning" actions={<Button onPress={() => call('storage/emptyTrash', {}).then(reload)}>Try Again</Button>}>
       {count(stuck.length, 'deleted tree')} could not be removed. Close whatever still uses the files, then try again.
-      <ul>{stuck.map(({ path, why }) => <li key={path}><code>{path}</code> {printable(why)}</li>)}</ul>
+      <ul>
+        {stuck.map(({ path, why }) => (
+          <li key={path}>
+            <code>{path}</code> {printable(why)}
+          </li>
+        ))}
+      </ul>
     </Banner>
   );
 }
@@ -21,10 +27,14 @@ function Group({ storage }: { storage: ProjectStorage }): VNode {
     <section class="box" aria-label={project}>
       <div class="group-head">
         <div class="grow">
-          <h2><Link onPress={() => command('showProjectSettings', { project, tab: 'storage' })}>{name}</Link></h2>
+          <h2>
+            <Link onPress={() => command('showProjectSettings', { project, tab: 'storage' })}>{name}</Link>
+          </h2>
           <p class="muted path">{project}</p>
         </div>
-        <strong><SizeText size={storage} /></strong>
+        <strong>
+          <SizeText size={storage} />
+        </strong>
       </div>
       <StorageRows storage={storage} />
     </section>
@@ -45,10 +55,25 @@ export function StoragePage(): VNode {
       <Loaded from={loading} waiting="Counting sizes…">
         {({ projects, totals, stuck }) => (
           <>
-            <Totals figures={[['In all', totals.all], ['Trees', totals.treeCount], ['Size of trees', totals.trees], ['Snapshot stores', totals.stores]]} />
+            <Totals
+              figures={[
+                ['In all', totals.all],
+                ['Trees', totals.treeCount],
+                ['Size of trees', totals.trees],
+                ['Snapshot stores', totals.stores],
+              ]}
+            />
             {stuck.length > 0 && <Stuck stuck={stuck} reload={loading.reload} />}
-            {projects.length === 0 && <Empty icon="database" title="Nothing is stored">A project shows here from its first thread on.</Empty>}
-            {projects.toSorted((a, b) => b.bytes - a.bytes).map((storage) => <Group key={storage.path} storage={storage} />)}
+            {projects.length === 0 && (
+              <Empty icon="database" title="Nothing is stored">
+                A project shows here from its first thread on.
+              </Empty>
+            )}
+            {projects
+              .toSorted((a, b) => b.bytes - a.bytes)
+              .map((storage) => (
+                <Group key={storage.path} storage={storage} />
+              ))}
           </>
         )}
       </Loaded>

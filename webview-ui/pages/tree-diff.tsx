@@ -22,16 +22,32 @@ export function TreeDiff({ comparison: { threads, diffs }, at }: { comparison: C
   const [from, to] = [threads[0], threads[at + 1]];
   if (!from || !to) return null;
   const title = `From tree 1 to tree ${at + 2}`;
-  const open = (): Promise<void> => command('showSnapshotDiff', { project: to.project, thread: to.id, from: from.snapshot, to: to.snapshot, title });
+  const open = (): Promise<void> =>
+    command('showSnapshotDiff', { project: to.project, thread: to.id, from: from.snapshot, to: to.snapshot, title });
   return (
-    <Section title={title} actions={files.length > 0 && <Button icon="diff-multiple" onPress={open}>Open in Diff Editor</Button>}>
+    <Section
+      title={title}
+      actions={
+        files.length > 0 && (
+          <Button icon="diff-multiple" onPress={open}>
+            Open in Diff Editor
+          </Button>
+        )
+      }
+    >
       {files.length === 0 && <p class="muted">The two trees hold the same files.</p>}
       {shown.map((file, index) => (
         <Fold
           key={file.path}
           boxed
           open={index < OPEN_AT_FIRST}
-          summary={<><StatusIcon status={file.status} /><span class="clip">{fileName(file)}</span><LineCounts {...file} /></>}
+          summary={
+            <>
+              <StatusIcon status={file.status} />
+              <span class="clip">{fileName(file)}</span>
+              <LineCounts {...file} />
+            </>
+          }
         >
           {file.hunks && <Hunks file={file} />}
         </Fold>

@@ -33,7 +33,20 @@ export function ChangesetWarnings({ changes: { unresolved, wouldConflict, overla
   const warnings = [
     unresolved.length > 0 && `Conflicts in ${listed(unresolved)} block landing.`,
     wouldConflict.length > 0 && `You changed ${listed(wouldConflict)} too, so landing would be refused. Update first.`,
-    shared.length > 0 && `${overlaps.length === 1 ? 'Another thread also changes' : `${overlaps.length} other threads also change`} ${listed(shared)}.`,
+    shared.length > 0 &&
+      `${overlaps.length === 1 ? 'Another thread also changes' : `${overlaps.length} other threads also change`} ${listed(shared)}.`,
   ];
-  return <>{warnings.map((text) => text && <p key={text} class="note"><Icon name="warning" tone="warning" />{printable(text)}</p>)}</>;
+  return (
+    <>
+      {warnings.map(
+        (text) =>
+          text && (
+            <p key={text} class="note">
+              <Icon name="warning" tone="warning" />
+              {printable(text)}
+            </p>
+          ),
+      )}
+    </>
+  );
 }

@@ -48,13 +48,17 @@ function CommandRow({ result, open }: { result: CommandResult; open?: boolean })
   const summary = (
     <>
       <Icon name={icon} tone={tone} />
-      <code class="clip" title={result.command}>{printable(result.command)}</code>
+      <code class="clip" title={result.command}>
+        {printable(result.command)}
+      </code>
       <span class="muted">{dotted(word, Boolean(exitCode) && `exit ${exitCode}`, outcome !== 'running' && duration(ms))}</span>
     </>
   );
   return (
     <Fold summary={summary} open={open || outcome !== 'passed'}>
-      {output && <Output text={(truncated ? '… The earlier output was not kept.\n' : '') + output} label={`Output of ${result.command}`} live />}
+      {output && (
+        <Output text={(truncated ? '… The earlier output was not kept.\n' : '') + output} label={`Output of ${result.command}`} live />
+      )}
     </Fold>
   );
 }
@@ -67,8 +71,17 @@ const SETUP_LOOKS: Record<SetupReport['status'], Look> = {
 };
 
 function StopOrRepeat({ thread, running, again }: { thread: string; running: boolean; again: 'runSetup' | 'verify' }): VNode {
-  if (running) return <QuietButton icon="debug-stop" onPress={() => call('run/cancel', { thread })}>Stop</QuietButton>;
-  return <QuietButton icon="refresh" onPress={() => command(again, { thread })}>Run Again</QuietButton>;
+  if (running)
+    return (
+      <QuietButton icon="debug-stop" onPress={() => call('run/cancel', { thread })}>
+        Stop
+      </QuietButton>
+    );
+  return (
+    <QuietButton icon="refresh" onPress={() => command(again, { thread })}>
+      Run Again
+    </QuietButton>
+  );
 }
 
 /** A project with no setup still gets a report, with nothing in it. */
@@ -83,8 +96,15 @@ export function Setup({ thread, setup, open }: { thread: string; setup: SetupRep
     <Fold boxed open={open || status !== 'passed'} summary={<Status look={SETUP_LOOKS[status]} />} actions={actions}>
       <div class="inset">
         {problem && <p class="text">{printable(problem)}</p>}
-        {copied.length > 0 && <p class="note"><Icon name="files" />Copied {printable(listed(copied, 8))}</p>}
-        {commands.map((result, at) => <CommandRow key={at} result={result} open={open} />)}
+        {copied.length > 0 && (
+          <p class="note">
+            <Icon name="files" />
+            Copied {printable(listed(copied, 8))}
+          </p>
+        )}
+        {commands.map((result, at) => (
+          <CommandRow key={at} result={result} open={open} />
+        ))}
       </div>
     </Fold>
   );
@@ -94,10 +114,17 @@ export function Checks({ thread, verify }: { thread: string; verify: VerifyRepor
   const { status, stale, summary, checks, manifests } = verify;
   const actions = <StopOrRepeat thread={thread} running={status === 'running'} again="verify" />;
   return (
-    <Fold boxed open={!stale && (status !== 'passed' || manifests.length > 0)} summary={<Status look={verifyLook(verify)} />} actions={actions}>
+    <Fold
+      boxed
+      open={!stale && (status !== 'passed' || manifests.length > 0)}
+      summary={<Status look={verifyLook(verify)} />}
+      actions={actions}
+    >
       <div class="inset">
         <p class="text muted">{printable(summary)}</p>
-        {checks.map((result, at) => <CommandRow key={at} result={result} />)}
+        {checks.map((result, at) => (
+          <CommandRow key={at} result={result} />
+        ))}
       </div>
     </Fold>
   );

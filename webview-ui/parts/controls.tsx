@@ -67,7 +67,13 @@ export function CopyButton({ text, label, worded }: { text: string; label: strin
     setCopied(true);
     setTimeout(() => setCopied(false), COPIED_MS);
   }
-  return worded ? <Button icon={icon} onPress={copy}>{label}</Button> : <IconButton icon={icon} label={label} onPress={copy} />;
+  return worded ? (
+    <Button icon={icon} onPress={copy}>
+      {label}
+    </Button>
+  ) : (
+    <IconButton icon={icon} label={label} onPress={copy} />
+  );
 }
 
 export interface Option {
@@ -90,7 +96,9 @@ export function Select({ label, value, options, onPick }: SelectProps): VNode {
     <span class="select">
       <select aria-label={label} title={label} value={value} onChange={({ currentTarget }) => attempt(() => onPick(currentTarget.value))}>
         {all.map(({ id, name, description, disabled }) => (
-          <option key={id} value={id} title={description} disabled={disabled}>{name}</option>
+          <option key={id} value={id} title={description} disabled={disabled}>
+            {name}
+          </option>
         ))}
       </select>
       <Icon name="chevron-down" />
@@ -99,5 +107,9 @@ export function Select({ label, value, options, onPick }: SelectProps): VNode {
 }
 
 export function Tag({ tone, title, children }: { tone?: Tone; title?: string; children: ComponentChildren }): VNode {
-  return <span class={`tag ${tone ?? ''}`} title={title}>{children}</span>;
+  return (
+    <span class={`tag ${tone ?? ''}`} title={title}>
+      {children}
+    </span>
+  );
 }

@@ -34,11 +34,23 @@ export function Empty({ icon, title, actions, children }: WithActions & { icon: 
 
 export function Failure({ of: { error, reload } }: { of: Loading<unknown> }): VNode | null {
   if (!error) return null;
-  return <Banner tone="error" alert actions={<Button onPress={reload}>Try Again</Button>}>{printable(error.message)}</Banner>;
+  return (
+    <Banner tone="error" alert actions={<Button onPress={reload}>Try Again</Button>}>
+      {printable(error.message)}
+    </Banner>
+  );
 }
 
 /** The loading and failed states of anything that a page shows. */
-export function Loaded<T>({ from, waiting, children }: { from: Loading<T>; waiting: string; children(value: T): ComponentChildren }): VNode {
+export function Loaded<T>({
+  from,
+  waiting,
+  children,
+}: {
+  from: Loading<T>;
+  waiting: string;
+  children(value: T): ComponentChildren;
+}): VNode {
   return (
     <>
       <Failure of={from} />
@@ -53,7 +65,13 @@ export function Loaded<T>({ from, waiting, children }: { from: Loading<T>; waiti
   );
 }
 
-export function Page({ title, lead, wide, actions, children }: WithActions & { title: string; lead?: ComponentChildren; wide?: boolean }): VNode {
+export function Page({
+  title,
+  lead,
+  wide,
+  actions,
+  children,
+}: WithActions & { title: string; lead?: ComponentChildren; wide?: boolean }): VNode {
   return (
     <main class={`page ${wide ? 'wide' : ''}`}>
       <header class="heading">
@@ -130,7 +148,9 @@ export function useFirst<T>(items: T[], first: number): [shown: T[], more: VNode
   const left = items.length - limit;
   const more = left > 0 && (
     <div class="more">
-      <Link onPress={() => setLimit(limit + MORE_STEP)}>{left > MORE_STEP ? `Show ${MORE_STEP} more of ${left}` : `Show ${left} more`}</Link>
+      <Link onPress={() => setLimit(limit + MORE_STEP)}>
+        {left > MORE_STEP ? `Show ${MORE_STEP} more of ${left}` : `Show ${left} more`}
+      </Link>
     </div>
   );
   return [items.slice(0, limit), more];

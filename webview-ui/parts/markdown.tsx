@@ -28,5 +28,11 @@ export function Markdown({ text, openFile }: { text: string; openFile(file: File
     const { file } = target.dataset;
     void attempt(() => (file === undefined ? copyCode(target) : openFile(fileReference(file))));
   }
-  return <div class="markdown" onClick={follow}>{blocks.map((block, at) => <MarkdownBlock key={at} block={block} />)}</div>;
+  return (
+    <div class="markdown" onClick={follow}>
+      {blocks.map((block, at) => (
+        <MarkdownBlock key={at} block={block} />
+      ))}
+    </div>
+  );
 }

@@ -31,5 +31,10 @@ export function verifyLook({ status, stale }: VerifyReport): Look {
 export const isRunning = (state: ThreadState): boolean => state === 'running' || state === 'needsYou';
 
 export function Status({ look: [text, icon, tone] }: { look: Look }): VNode {
-  return <span class="status"><Icon name={icon} tone={tone} />{text}</span>;
+  return (
+    <span class="status">
+      <Icon name={icon} tone={tone} />
+      {text}
+    </span>
+  );
 }

@@ -50,7 +50,9 @@ function ListEditor({ field, value, change, item, example }: Editing<string[]> &
           <IconButton icon="close" label={`Remove ${item} ${at + 1}`} onPress={() => rearrange(value.toSpliced(at, 1), at)} />
         </div>
       ))}
-      <QuietButton icon="add" onPress={() => insert(value.length)}>Add {item}</QuietButton>
+      <QuietButton icon="add" onPress={() => insert(value.length)}>
+        Add {item}
+      </QuietButton>
     </div>
   );
 }

@@ -9,7 +9,10 @@ export interface Field {
   editor: Editor;
 }
 
-const choice = (options: Record<string, string>): Editor => ({ kind: 'choice', options: Object.entries(options).map(([id, name]) => ({ id, name })) });
+const choice = (options: Record<string, string>): Editor => ({
+  kind: 'choice',
+  options: Object.entries(options).map(([id, name]) => ({ id, name })),
+});
 
 export const FIELD_GROUPS: Record<string, Field[]> = {
   'New trees': [
@@ -37,7 +40,12 @@ export const FIELD_GROUPS: Record<string, Field[]> = {
       about: 'Run in order in each new tree, before its first run. They get OFFSHOOT_TREE, OFFSHOOT_REAL_TREE and OFFSHOOT_PORT.',
       editor: { kind: 'list', item: 'Command', example: 'npm ci' },
     },
-    { key: 'threads.spares', name: 'Spare trees', about: 'Trees kept ready, so that a new thread or fork opens at once.', editor: { kind: 'number' } },
+    {
+      key: 'threads.spares',
+      name: 'Spare trees',
+      about: 'Trees kept ready, so that a new thread or fork opens at once.',
+      editor: { kind: 'number' },
+    },
     {
       key: 'threads.sandbox',
       name: 'Sandbox',

@@ -17,11 +17,23 @@ const FIELDS = Object.values(FIELD_GROUPS).flat();
 
 function Proposed({ proposal: { setup, copy, because }, take }: { proposal: Proposal; take(edits: Edits): void }): VNode {
   return (
-    <Banner tone="info" icon="lightbulb" actions={<Button primary onPress={() => take({ 'threads.setup': setup, 'threads.copy': copy })}>Use Proposal</Button>}>
+    <Banner
+      tone="info"
+      icon="lightbulb"
+      actions={
+        <Button primary onPress={() => take({ 'threads.setup': setup, 'threads.copy': copy })}>
+          Use Proposal
+        </Button>
+      }
+    >
       Going by {printable(because.join(', '))}, a new tree needs this to build and test:
       <ul class="declared">
-        {copy.map((pattern) => <li key={pattern}>Copy {printable(pattern)}</li>)}
-        {setup.map((line) => <li key={line}>Run {printable(line)}</li>)}
+        {copy.map((pattern) => (
+          <li key={pattern}>Copy {printable(pattern)}</li>
+        ))}
+        {setup.map((line) => (
+          <li key={line}>Run {printable(line)}</li>
+        ))}
       </ul>
     </Banner>
   );
@@ -44,11 +56,20 @@ function Setting({ field, stored, edited, change, reset, included }: SettingProp
         <h3>{field.name}</h3>
         <span class="muted mono">{field.key}</span>
         {edited === undefined ? <Source value={stored} /> : <Tag tone="warning">Not saved</Tag>}
-        {edited === undefined && (layer === 'local' || layer === 'shared') && <Link label={`Reset ${field.name}`} onPress={() => reset(layer)}>Reset</Link>}
+        {edited === undefined && (layer === 'local' || layer === 'shared') && (
+          <Link label={`Reset ${field.name}`} onPress={() => reset(layer)}>
+            Reset
+          </Link>
+        )}
       </div>
       <p class="muted">{field.about}</p>
       <ValueEditor field={field} value={edited ?? stored.value} change={change} />
-      {included && <p class="note"><Icon name="add" />{INCLUDE_KEY} adds {printable((included.value as string[]).join(', '))}</p>}
+      {included && (
+        <p class="note">
+          <Icon name="add" />
+          {INCLUDE_KEY} adds {printable((included.value as string[]).join(', '))}
+        </p>
+      )}
     </div>
   );
 }
@@ -56,17 +77,41 @@ function Setting({ field, stored, edited, change, reset, included }: SettingProp
 function OtherValues({ values }: { values: ConfigValue[] }): VNode {
   const others = values.filter(({ key }) => key !== INCLUDE_KEY && !FIELDS.some((field) => field.key === key));
   // An agent's environment often holds a key.
-  const shown = ({ key, value }: ConfigValue): string => (key.endsWith('.env') ? Object.keys(value as object).join(', ') : JSON.stringify(value));
+  const shown = ({ key, value }: ConfigValue): string =>
+    key.endsWith('.env') ? Object.keys(value as object).join(', ') : JSON.stringify(value);
   return (
-    <Fold boxed summary={<>Agents, system prompts and limits<span class="muted clip">edited in the config files</span></>}>
+    <Fold
+      boxed
+      summary={
+        <>
+          Agents, system prompts and limits<span class="muted clip">edited in the config files</span>
+        </>
+      }
+    >
       <div class="inset keys">
-        <Facts rows={others.map((value) => [value.key, <div class="row wrap"><code>{printable(shown(value))}</code><Source value={value} /></div>])} />
+        <Facts
+          rows={others.map((value) => [
+            value.key,
+            <div class="row wrap">
+              <code>{printable(shown(value))}</code>
+              <Source value={value} />
+            </div>,
+          ])}
+        />
       </div>
     </Fold>
   );
 }
 
-export function SettingsForm({ settings, inSubfolder, reload }: { settings: ProjectSettings; inSubfolder: boolean; reload(): void }): VNode {
+export function SettingsForm({
+  settings,
+  inSubfolder,
+  reload,
+}: {
+  settings: ProjectSettings;
+  inSubfolder: boolean;
+  reload(): void;
+}): VNode {
   const { project, values, proposal } = settings;
   const [edits, setEdits] = useRemembered<Edits>('edits', {});
   const stored = (key: string): ConfigValue | undefined => values.find((value) => value.key === key);
@@ -77,7 +122,8 @@ export function SettingsForm({ settings, inSubfolder, reload }: { settings: Proj
     setEdits(Object.fromEntries(Object.entries(edits).filter(([key]) => !(key in changed))));
     reload();
   }
-  const withoutBlanks = (value: unknown): unknown => (Array.isArray(value) ? value.map((item: string) => item.trim()).filter(Boolean) : value);
+  const withoutBlanks = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map((item: string) => item.trim()).filter(Boolean) : value;
 
   function setting(field: Field): VNode | undefined {
     const { key } = field;
@@ -101,7 +147,11 @@ export function SettingsForm({ settings, inSubfolder, reload }: { settings: Proj
       {proposal && !unsaved.some(([key]) => key === 'threads.setup' || key === 'threads.copy') && (
         <Proposed proposal={proposal} take={(proposed) => setEdits({ ...edits, ...proposed })} />
       )}
-      {Object.entries(FIELD_GROUPS).map(([title, fields]) => <Section key={title} title={title}>{fields.map(setting)}</Section>)}
+      {Object.entries(FIELD_GROUPS).map(([title, fields]) => (
+        <Section key={title} title={title}>
+          {fields.map(setting)}
+        </Section>
+      ))}
       <OtherValues values={values} />
       <SaveBar
         settings={settings}

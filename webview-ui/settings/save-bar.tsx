@@ -25,13 +25,24 @@ export function SaveBar({ settings: { project, files, values }, keys, save, disc
       <div class="heading">
         <div class="row wrap">
           Save changes to
-          <Select label="Save changes to" value={layer} options={LAYERS.map((id) => ({ id, name: LAYER_NAMES[id] }))} onPick={(id) => setLayer(id as SaveLayer)} />
+          <Select
+            label="Save changes to"
+            value={layer}
+            options={LAYERS.map((id) => ({ id, name: LAYER_NAMES[id] }))}
+            onPick={(id) => setLayer(id as SaveLayer)}
+          />
           <code>{inside(project, files[layer])}</code>
         </div>
         <div class="actions">
-          <span class="muted" role="status">{keys.length > 0 ? count(keys.length, 'unsaved change') : 'No unsaved changes'}</span>
-          <Button disabled={keys.length === 0} onPress={discard}>Discard</Button>
-          <Button primary disabled={keys.length === 0} onPress={() => save(layer)}>Save</Button>
+          <span class="muted" role="status">
+            {keys.length > 0 ? count(keys.length, 'unsaved change') : 'No unsaved changes'}
+          </span>
+          <Button disabled={keys.length === 0} onPress={discard}>
+            Discard
+          </Button>
+          <Button primary disabled={keys.length === 0} onPress={() => save(layer)}>
+            Save
+          </Button>
         </div>
       </div>
       {outranked.length > 0 && (

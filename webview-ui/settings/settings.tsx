@@ -38,7 +38,12 @@ function StorageTab({ project }: { project: string }): VNode {
   return (
     <Loaded from={loading} waiting="Counting sizes…">
       {({ projects, projects: [storage] }) => {
-        if (!storage) return <Empty icon="database" title="Nothing is stored">This project takes no disk until its first thread.</Empty>;
+        if (!storage)
+          return (
+            <Empty icon="database" title="Nothing is stored">
+              This project takes no disk until its first thread.
+            </Empty>
+          );
         const actions = (
           <>
             <IconButton icon="refresh" label="Count Again" onPress={loading.reload} />
@@ -48,8 +53,18 @@ function StorageTab({ project }: { project: string }): VNode {
         );
         return (
           <>
-            <Totals figures={[['Trees and store', storage], ['Snapshot store', storage.store], ['Trees', storage.trees.length]]} />
-            <Section title="Trees" actions={actions}><div class="box"><StorageRows storage={storage} /></div></Section>
+            <Totals
+              figures={[
+                ['Trees and store', storage],
+                ['Snapshot store', storage.store],
+                ['Trees', storage.trees.length],
+              ]}
+            />
+            <Section title="Trees" actions={actions}>
+              <div class="box">
+                <StorageRows storage={storage} />
+              </div>
+            </Section>
           </>
         );
       }}
@@ -67,7 +82,15 @@ function Tabs({ tab, choose }: { tab: Tab; choose(tab: Tab): void }): VNode {
   return (
     <div class="tabs" role="tablist" aria-label="Project settings" onKeyDown={onKeyDown}>
       {(Object.keys(TABS) as Tab[]).map((id) => (
-        <vscode-tab-header key={id} id={id} panel active={id === tab} tabIndex={id === tab ? 0 : -1} aria-controls="tab" onClick={() => choose(id)}>
+        <vscode-tab-header
+          key={id}
+          id={id}
+          panel
+          active={id === tab}
+          tabIndex={id === tab ? 0 : -1}
+          aria-controls="tab"
+          onClick={() => choose(id)}
+        >
           {TABS[id]}
         </vscode-tab-header>
       ))}

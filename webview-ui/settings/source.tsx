@@ -13,5 +13,9 @@ export const LAYER_NAMES: Record<ConfigLayer, string> = {
 /** The layer that a value comes from. It opens that file. */
 export function Source({ value: { layer, file } }: { value: ConfigValue }): VNode {
   if (!file) return <Tag>{LAYER_NAMES[layer]}</Tag>;
-  return <Tag tone="info" title={file}><Link onPress={() => action('openConfigFile', { file })}>{LAYER_NAMES[layer]}</Link></Tag>;
+  return (
+    <Tag tone="info" title={file}>
+      <Link onPress={() => action('openConfigFile', { file })}>{LAYER_NAMES[layer]}</Link>
+    </Tag>
+  );
 }

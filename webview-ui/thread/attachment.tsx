@@ -16,7 +16,9 @@ export function AttachmentChip({ attachment, remove }: { attachment: Attachment;
   const name = attachmentName(attachment);
   return (
     <span class="chip" title={path}>
-      <QuietButton icon={selection ? 'selection' : 'file'} onPress={() => openFile(scope, { path, line: selection?.startLine })}>{name}</QuietButton>
+      <QuietButton icon={selection ? 'selection' : 'file'} onPress={() => openFile(scope, { path, line: selection?.startLine })}>
+        {name}
+      </QuietButton>
       {remove && <IconButton icon="close" label={`Remove ${name}`} onPress={remove} />}
     </span>
   );

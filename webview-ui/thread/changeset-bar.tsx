@@ -21,16 +21,26 @@ export function ChangesetBar({ thread: { id: thread, verify, state }, changes }:
         </div>
         <div class="actions">
           <div class="toolbar">
-            <QuietButton disabled={busy || verify?.status === 'running'} onPress={() => command('verify', { thread })}>Verify</QuietButton>
-            <QuietButton disabled={busy} label="Update from Checkout" onPress={() => command('update', { thread })}>Update</QuietButton>
-            <QuietButton disabled={busy} onPress={() => command('drop', { thread })}>Drop</QuietButton>
+            <QuietButton disabled={busy || verify?.status === 'running'} onPress={() => command('verify', { thread })}>
+              Verify
+            </QuietButton>
+            <QuietButton disabled={busy} label="Update from Checkout" onPress={() => command('update', { thread })}>
+              Update
+            </QuietButton>
+            <QuietButton disabled={busy} onPress={() => command('drop', { thread })}>
+              Drop
+            </QuietButton>
             <IconButton disabled={busy} icon="git-commit" label="Commit to Branch" onPress={() => command('commitToBranch', { thread })} />
           </div>
           <Button onPress={() => command('review', { thread })}>Review</Button>
           {changes.unresolved.length > 0 ? (
-            <Button primary disabled={busy} onPress={() => command('resolveConflicts', { thread })}>Resolve Conflicts</Button>
+            <Button primary disabled={busy} onPress={() => command('resolveConflicts', { thread })}>
+              Resolve Conflicts
+            </Button>
           ) : (
-            <Button primary disabled={busy} onPress={() => command('land', { thread })}>Land</Button>
+            <Button primary disabled={busy} onPress={() => command('land', { thread })}>
+              Land
+            </Button>
           )}
         </div>
       </div>

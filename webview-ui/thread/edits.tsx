@@ -11,7 +11,11 @@ import { openFile, useScope } from './scope';
 
 export function PathLink({ path }: { path: string }): VNode {
   const scope = useScope();
-  return <Link icon="file" onPress={() => openFile(scope, { path })}>{printable(treePath(scope, path))}</Link>;
+  return (
+    <Link icon="file" onPress={() => openFile(scope, { path })}>
+      {printable(treePath(scope, path))}
+    </Link>
+  );
 }
 
 function Edit({ edit: { path, oldText, newText } }: { edit: FileEdit }): VNode {
@@ -30,5 +34,11 @@ function Edit({ edit: { path, oldText, newText } }: { edit: FileEdit }): VNode {
 }
 
 export function Edits({ edits }: { edits: FileEdit[] }): VNode {
-  return <>{edits.map((edit, at) => <Edit key={at} edit={edit} />)}</>;
+  return (
+    <>
+      {edits.map((edit, at) => (
+        <Edit key={at} edit={edit} />
+      ))}
+    </>
+  );
 }

@@ -26,7 +26,13 @@ function Model({ thread: { state, recordedModel } }: { thread: ThreadDetail }): 
   useSignal('thread/event', ({ event }) => (hasRun.current ||= event.type === 'prompt'));
   if (!recordedModel) return null;
   const recorded = !hasRun.current && state !== 'running' && state !== 'needsYou';
-  return <span class="status" title="The model of the last run"><Icon name="sparkle" />{recordedModel}{recorded && ' (recorded)'}</span>;
+  return (
+    <span class="status" title="The model of the last run">
+      <Icon name="sparkle" />
+      {recordedModel}
+      {recorded && ' (recorded)'}
+    </span>
+  );
 }
 
 export function Header({ thread: detail }: { thread: ThreadDetail }): VNode {
@@ -37,12 +43,18 @@ export function Header({ thread: detail }: { thread: ThreadDetail }): VNode {
     <header class="thread-header">
       <div class="column">
         <div class="row">
-          <h1 class="clip" title={title}>{printable(title)}</h1>
+          <h1 class="clip" title={title}>
+            {printable(title)}
+          </h1>
           <IconButton icon="edit" label="Rename Thread" onPress={() => command('renameThread', { thread })} />
           <div class="toolbar">
             {pages.length > 0 && <IconButton icon="open-preview" label="Preview" onPress={() => command('preview', { thread })} />}
             {parent && parentTitle && (
-              <IconButton icon="git-compare" label="Compare with Parent" onPress={() => command('compare', { threads: [parent, thread] })} />
+              <IconButton
+                icon="git-compare"
+                label="Compare with Parent"
+                onPress={() => command('compare', { threads: [parent, thread] })}
+              />
             )}
             <IconButton icon="repo-forked" label="Fork Now" onPress={() => command('forkNow', { thread })} />
             <IconButton icon="history" label="Show Timeline" onPress={() => command('showTimeline', { thread })} />
@@ -53,10 +65,17 @@ export function Header({ thread: detail }: { thread: ThreadDetail }): VNode {
             {tree.kind === 'off' ? 'Edits land in your checkout' : 'Own tree'}
           </Link>
           {parent && parentTitle && (
-            <Link icon="repo-forked" onPress={() => command('openThread', { thread: parent })}>forked from {printable(parentTitle)}</Link>
+            <Link icon="repo-forked" onPress={() => command('openThread', { thread: parent })}>
+              forked from {printable(parentTitle)}
+            </Link>
           )}
           <Model thread={detail} />
-          {spent && <span class="status" title="Tokens and cost of the whole thread"><Icon name="dashboard" />{spent}</span>}
+          {spent && (
+            <span class="status" title="Tokens and cost of the whole thread">
+              <Icon name="dashboard" />
+              {spent}
+            </span>
+          )}
         </div>
       </div>
     </header>

@@ -25,13 +25,27 @@ function Text({ item, live, newest }: ItemProps<TextItem>): VNode {
   if (item.kind === 'text') return body;
   const thinking = live && newest;
   return (
-    <Fold open={thinking} summary={<><Icon name="lightbulb" />{thinking ? 'Thinking…' : 'Thought'}</>}>
+    <Fold
+      open={thinking}
+      summary={
+        <>
+          <Icon name="lightbulb" />
+          {thinking ? 'Thinking…' : 'Thought'}
+        </>
+      }
+    >
       <div class="thinking">{body}</div>
     </Fold>
   );
 }
 
-const TOOL_ICONS: Record<ToolItem['action'], string> = { read: 'book', edit: 'edit', execute: 'terminal', search: 'search', other: 'tools' };
+const TOOL_ICONS: Record<ToolItem['action'], string> = {
+  read: 'book',
+  edit: 'edit',
+  execute: 'terminal',
+  search: 'search',
+  other: 'tools',
+};
 
 function Tool({ item: { title, action, status, paths, edits, text }, live, shell }: ItemProps<ToolItem>): VNode {
   const running = status === 'running' && live;
@@ -39,7 +53,9 @@ function Tool({ item: { title, action, status, paths, edits, text }, live, shell
   const summary = (
     <>
       {running ? <Icon name="loading" label="running" /> : <Icon name={TOOL_ICONS[action]} />}
-      <span class={`clip ${action === 'execute' ? 'mono' : ''}`} title={title}>{printable(title)}</span>
+      <span class={`clip ${action === 'execute' ? 'mono' : ''}`} title={title}>
+        {printable(title)}
+      </span>
       {status === 'failed' && <Icon name="error" tone="error" label="failed" />}
       {status === 'running' && !live && <span>(unfinished)</span>}
     </>
@@ -51,7 +67,13 @@ function Tool({ item: { title, action, status, paths, edits, text }, live, shell
     <Fold summary={summary} open={open}>
       {(showsText || edits.length + links.length > 0) && (
         <>
-          {links.length > 0 && <div class="chips">{links.map((path) => <PathLink key={path} path={path} />)}</div>}
+          {links.length > 0 && (
+            <div class="chips">
+              {links.map((path) => (
+                <PathLink key={path} path={path} />
+              ))}
+            </div>
+          )}
           {status !== 'failed' && <Edits edits={edits} />}
           {showsText && <Output text={text} label={`Output of ${title}`} live={action === 'execute'} />}
         </>
@@ -65,7 +87,19 @@ const STEP_ICONS = { pending: 'circle-large-outline', in_progress: 'arrow-circle
 function Plan({ item: { steps } }: { item: PlanItem }): VNode {
   const done = steps.filter(({ status }) => status === 'completed').length;
   return (
-    <Fold boxed open summary={<><Icon name="checklist" />Plan<span class="muted">{done} of {steps.length} done</span></>}>
+    <Fold
+      boxed
+      open
+      summary={
+        <>
+          <Icon name="checklist" />
+          Plan
+          <span class="muted">
+            {done} of {steps.length} done
+          </span>
+        </>
+      }
+    >
       <ol class="plan inset">
         {steps.map(({ text, status }, at) => (
           <li key={at} class={status}>
@@ -90,7 +124,12 @@ function draw({ item, ...rest }: ItemProps): VNode {
     case 'plan':
       return <Plan item={item} />;
     case 'remark':
-      return <p class="note"><Icon name={item.level} tone={item.level} /><span class="text">{printable(item.text)}</span></p>;
+      return (
+        <p class="note">
+          <Icon name={item.level} tone={item.level} />
+          <span class="text">{printable(item.text)}</span>
+        </p>
+      );
   }
 }
 

@@ -30,16 +30,18 @@ function actionOf(notice: Notice, { id, notices, changes }: ThreadDetail): VNode
 export function Notices({ thread, after }: { thread: ThreadDetail; after: number }): VNode {
   return (
     <>
-      {thread.notices.filter(({ afterPrompt }) => afterPrompt === after).map((notice) => (
-        <Banner
-          key={notice.id}
-          tone={notice.kind === 'warning' ? 'warning' : notice.kind === 'landed' ? 'good' : 'info'}
-          icon={ICONS[notice.kind]}
-          actions={actionOf(notice, thread)}
-        >
-          {printable(notice.text)}
-        </Banner>
-      ))}
+      {thread.notices
+        .filter(({ afterPrompt }) => afterPrompt === after)
+        .map((notice) => (
+          <Banner
+            key={notice.id}
+            tone={notice.kind === 'warning' ? 'warning' : notice.kind === 'landed' ? 'good' : 'info'}
+            icon={ICONS[notice.kind]}
+            actions={actionOf(notice, thread)}
+          >
+            {printable(notice.text)}
+          </Banner>
+        ))}
     </>
   );
 }

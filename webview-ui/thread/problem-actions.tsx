@@ -11,14 +11,26 @@ export function ProblemActions({ problem }: { problem: ErrorBody }): VNode | nul
     case 'NO_MODEL':
       return (
         <>
-          <Button icon="key" onPress={() => command('setApiKey', {})}>Set API Key</Button>
-          <Button icon="server" onPress={() => command('useLocalServer', { project })}>Use a Local Server</Button>
+          <Button icon="key" onPress={() => command('setApiKey', {})}>
+            Set API Key
+          </Button>
+          <Button icon="server" onPress={() => command('useLocalServer', { project })}>
+            Use a Local Server
+          </Button>
         </>
       );
     case 'AGENT_FAILED':
-      return <Button icon="terminal" onPress={() => command('openTerminal', { thread })}>Open Terminal</Button>;
+      return (
+        <Button icon="terminal" onPress={() => command('openTerminal', { thread })}>
+          Open Terminal
+        </Button>
+      );
     case 'INVALID_CONFIG':
-      return <Button icon="gear" onPress={() => command('showProjectSettings', { project })}>Project Settings</Button>;
+      return (
+        <Button icon="gear" onPress={() => command('showProjectSettings', { project })}>
+          Project Settings
+        </Button>
+      );
     case 'TREE_MISSING':
     case 'PROJECT_MISSING':
       return <Button onPress={() => command('repairTree', { thread })}>Repair Tree</Button>;

@@ -9,8 +9,17 @@ import { useScope } from './scope';
 
 function Answered({ item: { title, options, answer }, children }: { item: QuestionItem; children: VNode | false }): VNode {
   const chosen = options.find(({ id }) => id === answer?.option);
-  const verdict = chosen ? `You chose ${chosen.name}` : answer?.by === 'nobody' ? 'Answered no, as nobody was there to ask' : 'Not answered';
-  const summary = <><Icon name={chosen?.allows ? 'check' : 'circle-slash'} /><span class="clip">{printable(`${verdict}: ${title}`)}</span></>;
+  const verdict = chosen
+    ? `You chose ${chosen.name}`
+    : answer?.by === 'nobody'
+      ? 'Answered no, as nobody was there to ask'
+      : 'Not answered';
+  const summary = (
+    <>
+      <Icon name={chosen?.allows ? 'check' : 'circle-slash'} />
+      <span class="clip">{printable(`${verdict}: ${title}`)}</span>
+    </>
+  );
   return <Fold summary={summary}>{children}</Fold>;
 }
 
@@ -28,17 +37,26 @@ export function Question({ item, live }: { item: QuestionItem; live: boolean }):
   const suggested = options.find(({ allows }) => allows);
   return (
     <div class="question stack" role="group" aria-label="Permission question">
-      <div class="row"><Icon name="shield" tone="warning" /><strong class="text">{printable(title)}</strong></div>
+      <div class="row">
+        <Icon name="shield" tone="warning" />
+        <strong class="text">{printable(title)}</strong>
+      </div>
       {subject}
       {edits.length > 0 && (
         <p class="note">
           {lands === 'tree' ? <Icon name="git-branch" /> : <Icon name="warning" tone="warning" />}
-          {lands === 'tree' ? 'This edit lands in the thread’s own tree, not your checkout.' : 'This edit lands in your checkout as soon as you allow it.'}
+          {lands === 'tree'
+            ? 'This edit lands in the thread’s own tree, not your checkout.'
+            : 'This edit lands in your checkout as soon as you allow it.'}
         </p>
       )}
       <div class="actions">
         {options.map((option) => (
-          <Button key={option.id} primary={option === suggested} onPress={() => call('run/answer', { thread, question: id, option: option.id })}>
+          <Button
+            key={option.id}
+            primary={option === suggested}
+            onPress={() => call('run/answer', { thread, question: id, option: option.id })}
+          >
             {printable(option.name)}
           </Button>
         ))}

@@ -34,14 +34,24 @@ function EarlyEnd({ prompt, end: { stopReason, error }, last }: Ended & { last: 
   if (!text) return null;
   const actions = last && (
     <>
-      {stopReason === 'cut_off' && <Button primary icon="debug-continue" onPress={() => continueRun(thread)}>Continue</Button>}
+      {stopReason === 'cut_off' && (
+        <Button primary icon="debug-continue" onPress={() => continueRun(thread)}>
+          Continue
+        </Button>
+      )}
       {stopReason === 'error' && prompt.choice.agent !== 'shell' && (
-        <Button icon="refresh" onPress={() => continueRun(thread)}>Try Again</Button>
+        <Button icon="refresh" onPress={() => continueRun(thread)}>
+          Try Again
+        </Button>
       )}
       {error && <ProblemActions problem={error} />}
     </>
   );
-  return <Banner tone={stopReason === 'error' ? 'error' : 'warning'} actions={actions}>{printable(text)}</Banner>;
+  return (
+    <Banner tone={stopReason === 'error' ? 'error' : 'warning'} actions={actions}>
+      {printable(text)}
+    </Banner>
+  );
 }
 
 function ChangedFiles({ prompt, end: { files, snapshot } }: Ended): VNode {
@@ -53,8 +63,17 @@ function ChangedFiles({ prompt, end: { files, snapshot } }: Ended): VNode {
     <Fold
       boxed
       open
-      summary={<><Icon name="files" />Changed {count(files.length, 'file')}</>}
-      actions={<QuietButton icon="diff-multiple" onPress={() => showDiff()}>Show Diff</QuietButton>}
+      summary={
+        <>
+          <Icon name="files" />
+          Changed {count(files.length, 'file')}
+        </>
+      }
+      actions={
+        <QuietButton icon="diff-multiple" onPress={() => showDiff()}>
+          Show Diff
+        </QuietButton>
+      }
     >
       <ul class="files">
         {shown.map((file) => (
@@ -63,7 +82,11 @@ function ChangedFiles({ prompt, end: { files, snapshot } }: Ended): VNode {
             <Link onPress={() => showDiff(file.path)}>{fileName(file)}</Link>
             <LineCounts {...file} />
             {file.status !== 'deleted' && (
-              <IconButton icon="go-to-file" label={`Open ${file.path}`} onPress={() => command('openTreeFile', { thread, path: file.path })} />
+              <IconButton
+                icon="go-to-file"
+                label={`Open ${file.path}`}
+                onPress={() => command('openTreeFile', { thread, path: file.path })}
+              />
             )}
           </li>
         ))}
@@ -81,13 +104,19 @@ export function RunSummary({ prompt, end, last }: Ended & { last: boolean }): VN
       <EarlyEnd prompt={prompt} end={end} last={last} />
       {changedOutside.length > 0 && (
         <Banner tone="warning">
-          {count(changedOutside.length, 'file')} in your checkout changed during this run: {printable(listed(changedOutside, 10))}. If that was not
-          you, the agent wrote outside its tree; check them in Source Control.
+          {count(changedOutside.length, 'file')} in your checkout changed during this run: {printable(listed(changedOutside, 10))}. If that
+          was not you, the agent wrote outside its tree; check them in Source Control.
         </Banner>
       )}
       {files.length > 0 && <ChangedFiles prompt={prompt} end={end} />}
       <div class="run-facts">
-        {dotted(stopReason === 'cancelled' && 'Stopped', prompt.choice.agent, stopReason !== 'cut_off' && duration(ms), tokens(usage), cost(usage))}
+        {dotted(
+          stopReason === 'cancelled' && 'Stopped',
+          prompt.choice.agent,
+          stopReason !== 'cut_off' && duration(ms),
+          tokens(usage),
+          cost(usage),
+        )}
         {answer && <CopyButton text={answer} label="Copy Answer" />}
       </div>
     </>

@@ -19,7 +19,11 @@ function Announcer({ thread: { state } }: { thread: ThreadDetail }): VNode {
     if (state !== last.current) setNews(state === 'idle' ? 'Finished' : STATE_LOOKS[state][0]);
     last.current = state;
   }, [state]);
-  return <div class="unseen" role="status">{news}</div>;
+  return (
+    <div class="unseen" role="status">
+      {news}
+    </div>
+  );
 }
 
 function Conversation({ thread, loading }: { thread: ThreadDetail; loading: LiveThread }): VNode {
@@ -46,5 +50,11 @@ function Conversation({ thread, loading }: { thread: ThreadDetail; loading: Live
 export function ThreadPage(): VNode {
   const loading = useThread();
   if (loading.value) return <Conversation thread={loading.value} loading={loading} />;
-  return <main class="page"><Loaded from={loading} waiting="Opening the thread…">{() => null}</Loaded></main>;
+  return (
+    <main class="page">
+      <Loaded from={loading} waiting="Opening the thread…">
+        {() => null}
+      </Loaded>
+    </main>
+  );
 }

@@ -25,7 +25,11 @@ function Earlier({ hidden, reveal }: Revealing): VNode {
     if (marker.current) sight.observe(marker.current);
     return () => sight.disconnect();
   }, [hidden]);
-  return <div class="earlier" ref={marker}><Link onPress={() => reveal(hidden)}>Show {count(hidden, 'earlier prompt')}</Link></div>;
+  return (
+    <div class="earlier" ref={marker}>
+      <Link onPress={() => reveal(hidden)}>Show {count(hidden, 'earlier prompt')}</Link>
+    </div>
+  );
 }
 
 function Welcome({ thread: { tree } }: { thread: ThreadDetail }): VNode {
@@ -35,9 +39,15 @@ function Welcome({ thread: { tree } }: { thread: ThreadDetail }): VNode {
         ? 'Trees are off, so edits land in your checkout as they are approved. Every prompt has a snapshot to go back to.'
         : 'It works in a tree of its own. Your checkout stays as it is until you review the changes and land them.'}
       <span class="hints">
-        <span><kbd>@</kbd> a file</span>
-        <span><kbd>/</kbd> a command</span>
-        <span><kbd>!</kbd> the shell</span>
+        <span>
+          <kbd>@</kbd> a file
+        </span>
+        <span>
+          <kbd>/</kbd> a command
+        </span>
+        <span>
+          <kbd>!</kbd> the shell
+        </span>
       </span>
     </Empty>
   );
@@ -79,7 +89,11 @@ export function Transcript({ thread, hidden, reveal }: Revealing & { thread: Thr
           {verify && <Checks thread={id} verify={verify} />}
         </div>
       </div>
-      {!following && <div class="to-end"><IconButton icon="arrow-down" label="Scroll to the End" onPress={follow} /></div>}
+      {!following && (
+        <div class="to-end">
+          <IconButton icon="arrow-down" label="Scroll to the End" onPress={follow} />
+        </div>
+      )}
     </div>
   );
 }

@@ -22,12 +22,24 @@ function Request({ prompt: { number, text, attachments, at }, live }: Omit<TurnP
   return (
     <div>
       <div class="request" title={`Prompt ${number}, ${moment(at)}`}>
-        <div class="text" tabIndex={text.length > 400 || text.split('\n').length > 10 ? 0 : undefined}>{printable(text)}</div>
-        {attachments.length > 0 && <div class="chips">{attachments.map((each, index) => <AttachmentChip key={index} attachment={each} />)}</div>}
+        <div class="text" tabIndex={text.length > 400 || text.split('\n').length > 10 ? 0 : undefined}>
+          {printable(text)}
+        </div>
+        {attachments.length > 0 && (
+          <div class="chips">
+            {attachments.map((each, index) => (
+              <AttachmentChip key={index} attachment={each} />
+            ))}
+          </div>
+        )}
       </div>
       <div class="request-actions">
-        <QuietButton icon="history" disabled={live} onPress={() => command('restore', { thread, prompt: number })}>Restore Files to Here</QuietButton>
-        <QuietButton icon="repo-forked" onPress={() => command('fork', { thread, prompt: number })}>Fork from Here</QuietButton>
+        <QuietButton icon="history" disabled={live} onPress={() => command('restore', { thread, prompt: number })}>
+          Restore Files to Here
+        </QuietButton>
+        <QuietButton icon="repo-forked" onPress={() => command('fork', { thread, prompt: number })}>
+          Fork from Here
+        </QuietButton>
         <CopyButton text={text} label="Copy Prompt" />
         <span class="number">Prompt {number}</span>
       </div>
@@ -42,8 +54,14 @@ function TurnBody({ prompt, last, live }: TurnProps): VNode {
   return (
     <article class="turn" aria-label={`Prompt ${number}`} aria-busy={live}>
       <Request prompt={prompt} live={live} />
-      {items.map((item, at) => <ItemView key={item.id} item={item} live={live} newest={at === items.length - 1} shell={shell} />)}
-      {live && !waits && <p class="muted"><Status look={['Working…', 'loading']} /></p>}
+      {items.map((item, at) => (
+        <ItemView key={item.id} item={item} live={live} newest={at === items.length - 1} shell={shell} />
+      ))}
+      {live && !waits && (
+        <p class="muted">
+          <Status look={['Working…', 'loading']} />
+        </p>
+      )}
       {end && !live && <RunSummary prompt={prompt} end={end} last={last} />}
     </article>
   );

@@ -11,16 +11,32 @@ export const isUsable = ({ state }: ThreadSummary): boolean => !['archived', 'tr
 export function Unusable({ thread: { id: thread, state, problem = '' } }: { thread: ThreadSummary }): VNode {
   if (state === 'archived') {
     return (
-      <Banner tone="info" icon="archive" actions={<Button primary onPress={() => command('openThread', { thread })}>Rebuild Tree</Button>}>
+      <Banner
+        tone="info"
+        icon="archive"
+        actions={
+          <Button primary onPress={() => command('openThread', { thread })}>
+            Rebuild Tree
+          </Button>
+        }
+      >
         This thread is archived. Its conversation, branch and snapshots are kept; rebuild its tree to go on.
       </Banner>
     );
   }
   const actions = (
     <>
-      {state === 'treeMissing' && <Button primary onPress={() => command('repairTree', { thread })}>Repair Tree</Button>}
+      {state === 'treeMissing' && (
+        <Button primary onPress={() => command('repairTree', { thread })}>
+          Repair Tree
+        </Button>
+      )}
       <Button onPress={() => command('deleteThread', { thread })}>Delete Thread</Button>
     </>
   );
-  return <Banner tone="error" alert actions={actions}>{printable(problem)}</Banner>;
+  return (
+    <Banner tone="error" alert actions={actions}>
+      {printable(problem)}
+    </Banner>
+  );
 }

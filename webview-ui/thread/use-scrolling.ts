@@ -37,9 +37,13 @@ export function useScrolling(): Scrolling {
     if (!box) return;
     const sizes = new ResizeObserver(() => (place.following ? follow() : onScroll()));
     [box, ...box.children].forEach((element) => sizes.observe(element));
-    box.addEventListener('click', ({ target }) => {
-      if ((target as Element).closest('[aria-expanded="false"], .more')) place.following = false;
-    }, { capture: true });
+    box.addEventListener(
+      'click',
+      ({ target }) => {
+        if ((target as Element).closest('[aria-expanded="false"], .more')) place.following = false;
+      },
+      { capture: true },
+    );
     return () => sizes.disconnect();
   }, []);
 

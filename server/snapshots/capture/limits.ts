@@ -23,8 +23,16 @@ export class UntrackedBudget {
     const { untrackedFileBytes, copyFiles, copyBytes } = this.limits;
     if (this.isTooLarge(size)) return `it is untracked and larger than ${shown(untrackedFileBytes)} (limits.untrackedFileBytes)`;
     this.bytes += size;
-    const limit = ++this.files > copyFiles ? `${copyFiles} files (limits.copyFiles)` : this.bytes > copyBytes ? `${shown(copyBytes)} (limits.copyBytes)` : '';
+    const limit =
+      ++this.files > copyFiles
+        ? `${copyFiles} files (limits.copyFiles)`
+        : this.bytes > copyBytes
+          ? `${shown(copyBytes)} (limits.copyBytes)`
+          : '';
     if (!limit) return undefined;
-    throw new OffshootError('LIMIT_EXCEEDED', `${this.root} holds more than ${limit} that git neither tracks nor ignores. Ignore some, or raise the limit.`);
+    throw new OffshootError(
+      'LIMIT_EXCEEDED',
+      `${this.root} holds more than ${limit} that git neither tracks nor ignores. Ignore some, or raise the limit.`,
+    );
   }
 }

@@ -24,7 +24,9 @@ function stampOf(file: string | undefined): string {
 }
 
 const XDG_GIT = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git');
-const GLOBAL_CONFIGS = process.env.GIT_CONFIG_GLOBAL ? [process.env.GIT_CONFIG_GLOBAL] : [join(homedir(), '.gitconfig'), join(XDG_GIT, 'config')];
+const GLOBAL_CONFIGS = process.env.GIT_CONFIG_GLOBAL
+  ? [process.env.GIT_CONFIG_GLOBAL]
+  : [join(homedir(), '.gitconfig'), join(XDG_GIT, 'config')];
 
 /** The rules of one repository, or of a plain folder. Paths are relative to the folder that it rules. */
 export class Rules {
@@ -55,7 +57,10 @@ export class Rules {
     const ruleFiles = [source.excludesFile ?? globalExcludes, join(source.commonDir, 'info/exclude'), ...above];
     const outerRules = [source.commonDir, ...ruleFiles.map(readTextIfPresent)].join('\0');
 
-    const changes = { newRules: outerRules !== this.outerRules, trackingChanged: this.outerRules === undefined ? [] : tracked.differences(this.tracked) };
+    const changes = {
+      newRules: outerRules !== this.outerRules,
+      trackingChanged: this.outerRules === undefined ? [] : tracked.differences(this.tracked),
+    };
     Object.assign(this, { tracked, globalExcludes, indexStamp, configStamp, outerRules });
     if (changes.newRules) this.rest();
     return changes;

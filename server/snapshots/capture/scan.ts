@@ -4,7 +4,12 @@ import { sameStamps, StampTable, type Stamped } from '../disk/stamps';
 import { allFolders, type FolderState, type Suspects } from './state';
 
 /** Lists and stamps folders. `known` gives what was last seen of each, to size the batches. */
-export function listFolders(root: string, paths: string[], known: (path: string) => Stamped | undefined, effort: Effort): Promise<(Stamped | null)[]> {
+export function listFolders(
+  root: string,
+  paths: string[],
+  known: (path: string) => Stamped | undefined,
+  effort: Effort,
+): Promise<(Stamped | null)[]> {
   return onWorkers('stampFolders', paths, { root }, (path) => 20 + (known(path)?.stamps.length ?? 80), effort);
 }
 

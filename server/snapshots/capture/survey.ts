@@ -86,7 +86,7 @@ export class Survey {
   constructor(private readonly context: SurveyContext) {}
 
   async run(root: Visit): Promise<void> {
-    for (this.next = [root]; this.next.length > 0; ) {
+    for (this.next = [root]; this.next.length > 0;) {
       const level = await this.stampLevel(this.next.splice(0));
       const undecided: Candidate[] = [];
       await paced(level, (visit) => this.examine(visit, undecided));
@@ -128,7 +128,9 @@ export class Survey {
     const { old, suspects, verdicts } = visit;
     const before = new StampTable(old);
     const stamps = visit.deep ? visit.stamps : (visit.stamps = this.restamped(visit, before));
-    visit.newRules ||= visit.deep && ruleNames(visit).some((name) => (before.get(name) ?? stamps.get(name)) && !sameStamps(before.get(name), stamps.get(name)));
+    visit.newRules ||=
+      visit.deep &&
+      ruleNames(visit).some((name) => (before.get(name) ?? stamps.get(name)) && !sameStamps(before.get(name), stamps.get(name)));
     if (visit.newRules && !visit.parent?.newRules) visit.scope.rules.rest();
     const nested = visit.path ? await this.context.nestedRules(visit.path, stamps.rowOf('.git') >= 0, visit.newRules || !old) : undefined;
     if (nested) visit.scope = { path: visit.path, rules: nested };
@@ -201,7 +203,18 @@ export class Survey {
       const { scope, newRules } = visit;
       const pin = pinned?.mode === FOLDER ? pinned.id : undefined;
       const deep = visit.deep || Boolean(suspects?.changed);
-      const inner: Visit = { path, parent: visit, old: visit.old?.below.get(name), suspects, scope, pin, deep, newRules, stamps: UNLISTED, verdicts: new Map() };
+      const inner: Visit = {
+        path,
+        parent: visit,
+        old: visit.old?.below.get(name),
+        suspects,
+        scope,
+        pin,
+        deep,
+        newRules,
+        stamps: UNLISTED,
+        verdicts: new Map(),
+      };
       visit.verdicts.set(name, inner);
       this.next.push(inner);
     } else if (entry) visit.verdicts.set(name, entry);

@@ -54,7 +54,11 @@ export function copyFolders(folders: FolderToCopy[], { from, to }: { from: strin
   return folders.map((folder) => {
     mkdirSync(onDisk(to, folder.path), { recursive: true });
     const names = namesOf(folder);
-    const copied: CopiedFolder = { missed: [], stamps: new Float64Array(folder.stamps.length), indexStats: new Uint32Array(names.length * INDEX_STAT_FIELDS) };
+    const copied: CopiedFolder = {
+      missed: [],
+      stamps: new Float64Array(folder.stamps.length),
+      indexStats: new Uint32Array(names.length * INDEX_STAT_FIELDS),
+    };
     names.forEach((name, row) => {
       const path = childPath(folder.path, name);
       const [copy, stamp] = [onDisk(to, path), folder.stamps.subarray(row * STAMP, (row + 1) * STAMP)];

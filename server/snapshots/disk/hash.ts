@@ -1,5 +1,17 @@
 import { createHash } from 'node:crypto';
-import { closeSync, constants, createWriteStream, fstatSync, openSync, read, readFileSync, readlinkSync, renameSync, rmSync, type PathLike } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  createWriteStream,
+  fstatSync,
+  openSync,
+  read,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  type PathLike,
+} from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { createDeflate } from 'node:zlib';
@@ -35,7 +47,7 @@ async function hashStream(descriptor: number, size: number, { format, objectsDir
   const hash = createHash(format);
   async function* chunks(): AsyncGenerator<Buffer> {
     yield objectHeader('blob', size);
-    for (let at = 0; at < size; ) {
+    for (let at = 0; at < size;) {
       const chunk = Buffer.allocUnsafe(Math.min(2 ** 20, size - at));
       const { bytesRead } = await readChunk(descriptor, chunk, 0, chunk.length, at);
       if (bytesRead === 0) throw new Shrank();
@@ -67,7 +79,8 @@ async function hashStream(descriptor: number, size: number, { format, objectsDir
 function unreadable(error: unknown): Hashed {
   if (isAbsent(error)) return undefined;
   if (hasCode(error, 'ELOOP', 'EINVAL', 'EISDIR', 'ENXIO')) return { why: 'it changed while it was read' };
-  if (hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG')) return { why: `it cannot be read (${(error as NodeJS.ErrnoException).code})` };
+  if (hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG'))
+    return { why: `it cannot be read (${(error as NodeJS.ErrnoException).code})` };
   throw error;
 }
 

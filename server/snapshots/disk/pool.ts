@@ -85,7 +85,8 @@ export async function onWorkers<N extends JobName>(
     batches.at(-1)?.push(item);
     batchCost += cost(item);
   }
-  if (batches.length === 0 || (batches.length === 1 && batchCost < 2 * BATCH_MICROSECONDS)) return (await runJob({ name, items, setting })) as Results<N>;
+  if (batches.length === 0 || (batches.length === 1 && batchCost < 2 * BATCH_MICROSECONDS))
+    return (await runJob({ name, items, setting })) as Results<N>;
 
   const results: unknown[][] = [];
   let next = 0;

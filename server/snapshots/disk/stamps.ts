@@ -52,7 +52,9 @@ export class StampTable {
   with(edits: Map<string, Stamp | undefined>): StampTable {
     if (edits.size === 0) return this;
     const keepsNames = [...edits].every(([name, stamp]) => stamp && this.rowOf(name) >= 0);
-    const names = keepsNames ? this.names : [...new Set([...this.names, ...edits.keys()])].filter((name) => !edits.has(name) || edits.get(name)).sort();
+    const names = keepsNames
+      ? this.names
+      : [...new Set([...this.names, ...edits.keys()])].filter((name) => !edits.has(name) || edits.get(name)).sort();
     const stamps = keepsNames ? this.stamped.stamps.slice() : new Float64Array(names.length * STAMP);
     const table = new StampTable({ names: keepsNames ? this.stamped.names : names.join('/'), stamps });
     for (const name of keepsNames ? edits.keys() : names) stamps.set(edits.get(name) ?? this.get(name) ?? [], table.rowOf(name) * STAMP);

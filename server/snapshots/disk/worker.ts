@@ -12,8 +12,10 @@ const reply = (message: JobReply): void => parentPort?.postMessage(message);
 const queue = new Queue();
 
 parentPort?.on('message', (request: JobRequest) => {
-  queue.run(() => runJob(request)).then(
-    (results) => reply({ results }),
-    ({ message, code, syscall }: NodeJS.ErrnoException) => reply({ error: { message, code, syscall } }),
-  );
+  queue
+    .run(() => runJob(request))
+    .then(
+      (results) => reply({ results }),
+      ({ message, code, syscall }: NodeJS.ErrnoException) => reply({ error: { message, code, syscall } }),
+    );
 });

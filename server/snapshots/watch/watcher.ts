@@ -61,7 +61,10 @@ export class Watcher {
   }
 
   private start(): Worker {
-    const worker = new Worker(bundlePath('watch-worker.js'), { workerData: { cookieDir: this.cookieDir }, resourceLimits: { maxYoungGenerationSizeMb: 4 } });
+    const worker = new Worker(bundlePath('watch-worker.js'), {
+      workerData: { cookieDir: this.cookieDir },
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    });
     worker.on('error', (error) => {
       log('The watcher failed, so folders will be scanned', error);
       this.fail(error.message);

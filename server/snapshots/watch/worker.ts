@@ -66,7 +66,13 @@ function retire(folder: Watched, gone: (path: string) => boolean): void {
 }
 
 async function handle(request: WatchRequest): Promise<WatchReport> {
-  const folder: Watched = folders.get(request.folder) ?? { id: request.folder, watchers: new Map(), paths: new Set(), doubt: false, announced: false };
+  const folder: Watched = folders.get(request.folder) ?? {
+    id: request.folder,
+    watchers: new Map(),
+    paths: new Set(),
+    doubt: false,
+    announced: false,
+  };
   folders.set(folder.id, folder);
   const report: WatchReport = { paths: [], doubt: false };
   if (request.type === 'watch') {

@@ -35,12 +35,10 @@ export async function showConflicts({
   const stored = (snapshot: string, path: string): vscode.Uri => snapshotUri({ project, snapshot, path }, checkout);
   const open = async (side: string, title: string, after: (path: string) => vscode.Uri): Promise<void> => {
     const sides = await Promise.all(
-      conflicts
-        .slice(0, FILES_AT_ONCE)
-        .map(async ({ path }): Promise<DiffSides> => ({
-          originalUri: await ifFile(stored(expected, path)),
-          modifiedUri: await ifFile(after(path)),
-        })),
+      conflicts.slice(0, FILES_AT_ONCE).map(async ({ path }): Promise<DiffSides> => ({
+        originalUri: await ifFile(stored(expected, path)),
+        modifiedUri: await ifFile(after(path)),
+      })),
     );
     const source = vscode.Uri.from({
       scheme: thread ? CONFLICT_SCHEME : 'offshoot-diff',

@@ -41,6 +41,7 @@ async function recordLanding(
   const { base, named, title, project, archived } = thread.facts;
   const own = archived ? undefined : thread.place?.git;
   const paths = changes.map(({ path }) => path);
+  const landed = new Set(paths);
   const replaced = steps.map((step) => ({ path: step.path, to: replacedBy(step) }));
   const [advanced, before, after, head] = await Promise.all([
     changes.length === staged.changes.length ? staged.files : withChanges(store, base.id, changes),
@@ -52,7 +53,7 @@ async function recordLanding(
     set: {
       base: { ...base, id: advanced },
       latest: staged.now,
-      cleared: thread.facts.cleared.filter(({ path }) => !paths.includes(path)),
+      cleared: thread.facts.cleared.filter(({ path }) => !landed.has(path)),
       ...(named && { named: [...new Set([...named, ...paths])] }),
       ...thread.telling(`The user landed your changes to ${nameSome(paths)} in their checkout.`),
     },

@@ -38,6 +38,10 @@ const WELL_KNOWN = picomatch(
 );
 const OWN_CONFIG = /(^|\/)\.offshoot\/config(\.local)?\.json$/;
 
+export function isWellKnownManifest(path: string): boolean {
+  return WELL_KNOWN(baseName(path));
+}
+
 /** The paths that decide what gets installed, so that checks which pass in the tree may not pass after landing. */
 export function manifestsAmong(changes: { path: string }[], { config, thread }: OpenThread): string[] {
   const { subfolder } = thread.facts;
@@ -53,5 +57,5 @@ export function manifestsAmong(changes: { path: string }[], { config, thread }: 
   const isDeclared = picomatch(patterns, { dot: true });
   return changes
     .map(({ path }) => path)
-    .filter((path) => WELL_KNOWN(baseName(path)) || OWN_CONFIG.test(path) || namedBySetup.has(path) || isDeclared(path));
+    .filter((path) => isWellKnownManifest(path) || OWN_CONFIG.test(path) || namedBySetup.has(path) || isDeclared(path));
 }

@@ -1,13 +1,15 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Agents } from '../agents/agents';
 import { refreshSoon } from '../changesets/changeset';
-import { forecastSoon } from '../changesets/forecast';
+import { forecast } from '../changesets/forecast';
 import { Previews } from '../preview/preview';
 import { Projects } from '../projects/projects';
 import type { Client } from '../protocol/connection';
 import { CUT_OFF, showPages } from '../runs/perform';
 import { Watcher } from '../snapshots/watch/watcher';
+import { compactSoon } from '../storage/compaction';
 import { Background } from '../system/background';
 import type { Home } from '../system/home';
 import { Clients } from '../threads/clients';
@@ -67,11 +69,8 @@ export class Core implements Context {
     if (!this.clients.hasWindow) return;
     for (const thread of this.threads.usable) {
       if (thread.facts.checkout === root) {
-        forecastSoon(thread);
-        this.background.soon(`listen to ${root}`, LISTEN_AGAIN_MS, async () => {
-          await (await this.projects.open(thread.facts.project)).checkouts.get(root)?.folder.listen();
-          for (const other of this.threads.usable) if (other.facts.checkout === root) forecastSoon(other);
-        });
+        const { project } = thread.facts;
+        this.background.soon(`look for conflicts in ${root} of ${project}`, LISTEN_AGAIN_MS, () => this.forecastAll(project, root));
       } else if (thread.tree?.place.root === root && !thread.activity('run') && !thread.activity('setup')) {
         refreshSoon(thread);
         this.background.soon(`look for pages in ${root}`, LISTEN_AGAIN_MS, async () => {
@@ -80,6 +79,10 @@ export class Core implements Context {
         });
       }
     }
+  }
+
+  onStoreGrowth(project: string): void {
+    compactSoon(this, project);
   }
 
   settle(): Promise<void> {
@@ -99,6 +102,14 @@ export class Core implements Context {
     await Promise.allSettled(threads.map((thread) => closeTree(thread, true)));
     await this.projects.closeAll();
     await this.watcher.close();
+  }
+
+  private async forecastAll(project: string, root: string): Promise<void> {
+    const start = performance.now();
+    await (await this.projects.open(project)).checkouts.get(root)?.folder.listen();
+    for (const thread of this.threads.usable) if (thread.facts.checkout === root) await forecast(thread);
+    // A checkout that never rests, as under a dev server, may take only a share of the backend's time.
+    await sleep(3 * (performance.now() - start));
   }
 }
 

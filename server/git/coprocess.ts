@@ -46,6 +46,13 @@ export class Coprocess {
     this.running = undefined;
   }
 
+  /** Windows cannot remove the files that it has open until it has gone. */
+  async stopAndWait(): Promise<void> {
+    const child = this.running?.child;
+    this.stop();
+    if (child) await new Promise((resolve) => child.once('close', resolve));
+  }
+
   private start(): Running {
     const child = startGit(this.args, this.options);
     const running: Running = { child, waiters: [], next: 0, idle: setTimeout(() => this.stop(), IDLE_MS).unref() };

@@ -1,4 +1,5 @@
 import type { Call } from '../protocol/connection';
+import { log } from '../system/log';
 import { closeTree, keepOpen, withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 import { discard } from '../trees/build';
@@ -17,10 +18,11 @@ export async function rebuild(open: OpenThread, place: TreePlace, call: Call): P
   await discard(context.trash, place, true);
   const order = { layout: place.layout, target: latest.id, commit: base.commit, named: named !== null, rebuildOf: thread.id };
   await withNewTree(context, checkout, order, call, async (tree) => {
+    await open.store.sync();
     thread.record({ set: { archived: false, latest, setup: null, copied: { paths: [], at: 0 } } });
-    await thread.sync();
     keepOpen(thread, tree);
   });
+  await thread.sync().catch((error: unknown) => log(`Could not sync the log of ${thread.id}`, error));
   unmark(place);
   startSetup(thread, call.client);
   context.clients.broadcast('storage/changed', {});

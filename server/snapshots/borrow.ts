@@ -18,8 +18,8 @@ function link(from: string, to: string): boolean {
   }
 }
 
-/** The names, without their endings, of the complete packs in an objects folder. */
-export function packsIn(objectsDir: string): string[] {
+/** The names, without their endings, of a repository's ordinary packs. Those that a store makes itself have other names. */
+function packsIn(objectsDir: string): string[] {
   const names = ifPresent(() => readdirSync(join(objectsDir, 'pack'))) ?? [];
   return names.filter((name) => /^pack-\w+\.idx$/.test(name)).map((name) => name.slice(0, -'.idx'.length));
 }
@@ -62,7 +62,7 @@ export async function borrowObjects(store: Store, repository: Repository, ids: s
   if (unlinked.length === 0) return sizes;
   try {
     const env = { ...store.git.env, GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(source) };
-    await git(['pack-objects', '--quiet', '--window=0', join(store.objectsDir, 'pack/pack')], {
+    await git(['pack-objects', '--quiet', '--window=0', join(store.objectsDir, 'pack/own')], {
       ...store.git,
       env,
       input: `${unlinked.join('\n')}\n`,

@@ -1,47 +1,66 @@
-import { readdirSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Repository } from '../git/repository';
 import { gitText } from '../git/run';
-import { syncFolder } from '../system/files';
-import { linkPacks, packsIn } from './borrow';
+import { statIfPresent, syncFolder } from '../system/files';
+import { linkPacks } from './borrow';
 import type { Store } from './store';
 
-/** The bytes of packs that the user's repository has let go of, and that now take space for the store alone. */
-export function strandedBytes(store: Store, ownPack: string | undefined): number {
-  const stats = packsIn(store.objectsDir)
-    .filter((pack) => pack !== ownPack)
-    .map((pack) => statSync(join(store.objectsDir, 'pack', `${pack}.pack`)));
-  return stats.reduce((bytes, { nlink, size }) => bytes + (nlink === 1 ? size : 0), 0);
-}
+const MOST_STRANDED_BYTES = 2 ** 20;
+const MOST_UNSORTED_BYTES = 256 * 2 ** 20;
 
 /**
- * Keeps what `roots` reach, in the repository's live packs and one pack of the store's own, and removes the rest.
- * Nothing else may use the store meanwhile. Returns the name of that pack.
+ * Packs that the user's repository has let go of take space for the store alone. And looking at a changeset stores each state that
+ * it sees, of which no log names most.
  */
-export function compact(store: Store, roots: Set<string>, repository: Repository | undefined): Promise<string> {
-  return store.repacking(() => repack(store, roots, repository));
+export async function isWasteful(store: Store): Promise<boolean> {
+  const packDir = join(store.objectsDir, 'pack');
+  const unsharedBytes = (pattern: RegExp): number =>
+    readdirSync(packDir).reduce((bytes, name) => {
+      const stats = pattern.test(name) ? statIfPresent(join(packDir, name)) : undefined;
+      return bytes + (stats?.nlink === 1 ? stats.size : 0);
+    }, 0);
+  if (unsharedBytes(/^pack-/) > MOST_STRANDED_BYTES) return true;
+  const looseKibibytes = Number(/(\d+) kilobytes/.exec(await gitText(['count-objects'], store.git))?.[1]);
+  return looseKibibytes * 1024 + unsharedBytes(/^(small|merged)-/) > MOST_UNSORTED_BYTES;
 }
 
-async function repack(store: Store, roots: Set<string>, repository: Repository | undefined): Promise<string> {
-  await store.save();
-  const packDir = join(store.objectsDir, 'pack');
-  const shared = repository?.format === store.format && roots.size > 0 ? await linkPacks(store, repository) : [];
-  const args = ['pack-objects', '--quiet', '--revs', '--delta-base-offset', '--threads=1', '--window-memory=64m'];
-  const keep = shared.map((pack) => `--keep-pack=${pack}.pack`);
-  const input = [...roots]
-    .filter((root) => root !== store.empty)
-    .map((root) => `${root}\n`)
-    .join('');
-  // Git fails here, before anything is removed, unless every root is whole.
-  const own = `pack-${await gitText([...args, ...keep, join(packDir, 'pack')], { ...store.git, input })}`;
-  await syncFolder(packDir);
+/** Gathers what is still needed into the repository's live packs and packs of the store's own, and then removes the rest. */
+export class Compaction {
+  private readonly packDir: string;
+  private readonly kept = new Set<string>();
+  private readonly gathered = new Set<string>();
 
-  store.forget();
-  const kept = new Set([...shared, own]);
-  // An index goes before its pack, so that git never sees half of one.
-  for (const name of readdirSync(packDir).sort()) if (!kept.has(name.replace(/\.\w+$/, ''))) rmSync(join(packDir, name), { force: true });
-  for (const name of readdirSync(store.objectsDir))
-    if (name !== 'pack') await rm(join(store.objectsDir, name), { recursive: true, force: true });
-  return own;
+  constructor(
+    private readonly store: Store,
+    private readonly repository: Repository | undefined,
+  ) {
+    this.packDir = join(store.objectsDir, 'pack');
+  }
+
+  /** Others may use the store meanwhile. Git fails unless every root is whole. */
+  async gather(roots: Set<string>): Promise<void> {
+    const { store, repository, packDir, kept } = this;
+    const fresh = [...roots].filter((root) => root !== store.empty && !this.gathered.has(root));
+    if (fresh.length === 0) return;
+    await store.save();
+    if (repository?.format === store.format) for (const pack of await linkPacks(store, repository)) kept.add(pack);
+    const args = ['pack-objects', '--quiet', '--revs', '--delta-base-offset', '--threads=1', '--window-memory=64m'];
+    const keep = [...kept].map((pack) => `--keep-pack=${pack}.pack`);
+    kept.add(`own-${await gitText([...args, ...keep, join(packDir, 'own')], { ...store.git, input: `${fresh.join('\n')}\n` })}`);
+    await syncFolder(packDir);
+    for (const root of fresh) this.gathered.add(root);
+  }
+
+  /** Nothing else may use the store from the last `gather` on. */
+  async removeTheRest(): Promise<void> {
+    const { store, packDir, kept } = this;
+    await store.save();
+    await store.forget();
+    // An index goes before its pack, so that git never sees half of one.
+    for (const name of readdirSync(packDir).sort()) if (!kept.has(name.replace(/\.\w+$/, ''))) rmSync(join(packDir, name), { force: true });
+    for (const name of readdirSync(store.objectsDir))
+      if (name !== 'pack') await rm(join(store.objectsDir, name), { recursive: true, force: true });
+  }
 }

@@ -117,8 +117,8 @@ export class Objects {
   }
 
   /** Ends the helper process, which holds packs open and does not notice all changes to them. */
-  rest(): void {
-    this.reader.stop();
+  async rest(): Promise<void> {
+    await this.reader.stopAndWait();
   }
 
   protected cached(id: string): Buffer | undefined {

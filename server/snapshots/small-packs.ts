@@ -1,15 +1,18 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, parse } from 'node:path';
 import { crc32, deflateSync } from 'node:zlib';
 import type { ObjectFormat } from '../git/repository';
-import { git, type GitOptions } from '../git/run';
-import { syncFolder } from '../system/files';
-import type { ObjectType } from './disk/loose';
+import { git } from '../git/run';
+import { statIfPresent, syncFolder } from '../system/files';
+import { temporaryPath, type ObjectType } from './disk/loose';
+import type { Objects } from './objects';
 
 // The layouts are git's gitformat-pack(5). One pack for a snapshot's new objects takes two files to create and to sync,
 // where loose objects would take twenty.
 const PREFIX = 'small-';
+/** An index goes before its pack, so that git never sees half of one. */
+const ENDINGS = ['.idx', '.pack'];
 const TYPE_BITS = { tree: 2, blob: 3 };
 const [PACK_SIGNATURE, INDEX_SIGNATURE, VERSION] = [0x5041434b, 0xff744f63, 2];
 
@@ -61,26 +64,41 @@ export function writeSmallPack(packDir: string, format: ObjectFormat, objects: N
   const index = withChecksum(format, [...tables, ...pack.slice(1)]);
 
   const stem = join(packDir, PREFIX + randomBytes(8).toString('hex'));
+  const draft = temporaryPath(packDir);
   try {
     writeFileSync(`${stem}.pack`, Buffer.concat(pack));
-    writeFileSync(`${stem}.tmp`, Buffer.concat(index));
-    renameSync(`${stem}.tmp`, `${stem}.idx`);
+    writeFileSync(draft, Buffer.concat(index));
+    renameSync(draft, `${stem}.idx`);
   } catch (error) {
-    for (const ending of ['pack', 'tmp']) rmSync(`${stem}.${ending}`, { force: true });
+    for (const file of [`${stem}.pack`, draft]) rmSync(file, { force: true });
     throw error;
   }
   return [`${stem}.pack`, `${stem}.idx`];
 }
 
-export function smallPacksIn(packDir: string): string[] {
-  return readdirSync(packDir).flatMap((name) => (name.startsWith(PREFIX) && name.endsWith('.idx') ? [name.slice(0, -'.idx'.length)] : []));
+function smallPacksIn(packDir: string): string[] {
+  return [...new Set(readdirSync(packDir).flatMap((name) => (name.startsWith(PREFIX) ? [parse(name).name] : [])))];
+}
+
+function removePack(packDir: string, stem: string): void {
+  for (const ending of ENDINGS) rmSync(join(packDir, stem + ending), { force: true });
+}
+
+/** Counts the small packs. One that a crash tore is removed, or git would stumble over it at every merge. */
+export function checkSmallPacks(packDir: string): number {
+  return smallPacksIn(packDir).filter((stem) => {
+    const isTorn = ENDINGS.some((ending) => !statIfPresent(join(packDir, stem + ending))?.size);
+    if (isTorn) removePack(packDir, stem);
+    return !isTorn;
+  }).length;
 }
 
 /** Git looks through packs one by one, so now and then the small ones become one. */
-export async function mergeSmallPacks(packDir: string, options: GitOptions): Promise<void> {
+export async function mergeSmallPacks(packDir: string, objects: Objects): Promise<void> {
   const stems = smallPacksIn(packDir);
   const input = stems.map((stem) => `${stem}.pack\n`).join('');
-  await git(['pack-objects', '--quiet', '--stdin-packs', '--window=0', join(packDir, 'merged')], { ...options, input });
+  await git(['pack-objects', '--quiet', '--stdin-packs', '--window=0', join(packDir, 'merged')], { ...objects.git, input });
   await syncFolder(packDir);
-  for (const stem of stems) for (const ending of ['idx', 'pack']) rmSync(join(packDir, `${stem}.${ending}`), { force: true });
+  await objects.rest();
+  for (const stem of stems) removePack(packDir, stem);
 }

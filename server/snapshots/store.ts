@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { Coprocess } from '../git/coprocess';
 import type { ObjectFormat } from '../git/repository';
 import { NO_FILE } from '../git/run';
-import { ifPresent, readTextIfPresent, syncAndClose, syncFolder, writeWhole } from '../system/files';
+import { hasCode, isAbsent, readTextIfPresent, syncAndClose, syncFolder, writeWhole } from '../system/files';
 import { log } from '../system/log';
 import { allFinished, inParallel, paced } from '../system/pace';
 import { Queue } from '../system/queue';
@@ -12,7 +12,7 @@ import { loosePath, objectId, type ObjectType } from './disk/loose';
 import { onWorkers, type Effort } from './disk/pool';
 import type { Entry } from './listing';
 import { CACHED_OBJECT_BYTES, Objects } from './objects';
-import { mergeSmallPacks, smallPacksIn, writeSmallPack, type NewObject } from './small-packs';
+import { checkSmallPacks, mergeSmallPacks, writeSmallPack, type NewObject } from './small-packs';
 
 /** From this many objects on, asking git which it already has costs less than writing them all. */
 const MANY = 100;
@@ -20,7 +20,8 @@ const OBJECTS_A_PACK = 500;
 const MOST_SMALL_PACKS = 64;
 /** Up to this much is hashed on the event loop. */
 const INLINE_BYTES = 2 ** 20;
-const CLUTTER = 50_000;
+const GROWTH_STEP_BYTES = 64 * 2 ** 20;
+const BLOCK_BYTES = 4096;
 const SYNC_DELAY_MS = 200;
 
 function storeConfig(format: ObjectFormat): string {
@@ -28,6 +29,16 @@ function storeConfig(format: ObjectFormat): string {
   const core = `[core]\n\trepositoryFormatVersion = ${extensions ? 1 : 0}\n\tbare = true\n\tbigFileThreshold = 16m\n`;
   // Logs, not refs, name the snapshots, so git must never prune here.
   return `${core}[gc]\n\tauto = 0\n\tpruneExpire = never\n${extensions}`;
+}
+
+/** Windows syncs only what it may write to, which an object linked from the user's repository is not. */
+function openToSync(file: string): number | undefined {
+  try {
+    return openSync(file, process.platform === 'win32' ? 'r+' : 'r');
+  } catch (error) {
+    if (isAbsent(error) || (process.platform === 'win32' && hasCode(error, 'EPERM'))) return undefined;
+    throw error;
+  }
 }
 
 /** A project's snapshots: a bare git repository that depends on no other. */
@@ -41,34 +52,30 @@ export class Store extends Objects {
   private readonly syncs = new Queue();
   private readonly merges = new Queue();
   private smallPacks: number;
-  private written = 0;
+  private grown = 0;
   private syncTimer?: NodeJS.Timeout;
 
   private constructor(
     readonly path: string,
     format: ObjectFormat,
+    private readonly onGrowth?: () => void,
   ) {
     super({ cwd: path, env: { GIT_DIR: path, GIT_CONFIG_GLOBAL: NO_FILE, GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' } }, format);
     this.objectsDir = join(path, 'objects');
     this.packDir = join(this.objectsDir, 'pack');
-    this.smallPacks = smallPacksIn(this.packDir).length;
+    this.smallPacks = checkSmallPacks(this.packDir);
     this.differ = new Coprocess(['-c', `core.attributesFile=${NO_FILE}`, 'diff-tree', '--stdin', '-r', '-z', '-M', '--numstat'], this.git);
   }
 
-  /** `format` is for a store that does not exist yet. */
-  static async open(path: string, format: ObjectFormat): Promise<Store> {
+  /** `format` is for a store that does not exist yet. `onGrowth` is called each time that it has grown by a good deal. */
+  static async open(path: string, format: ObjectFormat, onGrowth?: () => void): Promise<Store> {
     const config = join(path, 'config');
     for (const folder of ['objects/pack', 'refs']) mkdirSync(join(path, folder), { recursive: true });
     if (!existsSync(config)) {
       await writeWhole(join(path, 'HEAD'), 'ref: refs/heads/none\n');
       await writeWhole(config, storeConfig(format));
     }
-    return new Store(path, readTextIfPresent(config)?.includes('sha256') ? 'sha256' : 'sha1');
-  }
-
-  /** Looking at a changeset stores each state that it sees, and most are never named by a log. */
-  get isCluttered(): boolean {
-    return this.written > CLUTTER;
+    return new Store(path, readTextIfPresent(config)?.includes('sha256') ? 'sha256' : 'sha1', onGrowth);
   }
 
   /** The object can be read at once, and is on disk after `save`. */
@@ -92,7 +99,7 @@ export class Store extends Objects {
     const { format, objectsDir } = this;
     if (files.length < MANY && files.reduce((bytes, { size = 0 }) => bytes + size, 0) < INLINE_BYTES) {
       const results = await hashFiles(files, { root, format, objectsDir, keep: (content) => this.putBlob(content) });
-      for (const id of results) if (typeof id === 'string' && !this.cached(id)) this.wroteLoose(id);
+      results.forEach((id, row) => typeof id === 'string' && !this.cached(id) && this.wroteLoose(id, files[row]?.size));
       return results;
     }
     const cost = ({ size = 0 }: FileToHash): number => 100 + size / 50;
@@ -106,9 +113,9 @@ export class Store extends Objects {
       cost,
       effort,
     );
-    rows.forEach(([row], at) => {
+    rows.forEach(([row, file], at) => {
       const result = (results[row] = stored[at]);
-      if (typeof result === 'string') this.wroteLoose(result);
+      if (typeof result === 'string') this.wroteLoose(result, file.size);
     });
     return results;
   }
@@ -120,7 +127,8 @@ export class Store extends Objects {
       const missing = objects.filter(({ id }) => !present.has(id));
       const packs = Array.from({ length: Math.ceil(missing.length / OBJECTS_A_PACK) }, () => missing.splice(0, OBJECTS_A_PACK));
       await paced(packs, (pack) => {
-        this.wrote(writeSmallPack(this.packDir, this.format, pack), pack.length);
+        const bytes = pack.reduce((sum, { content }) => sum + content.length, 0);
+        this.wrote(writeSmallPack(this.packDir, this.format, pack), bytes);
         this.smallPacks++;
       });
       for (const { id, content } of objects) {
@@ -137,7 +145,7 @@ export class Store extends Objects {
       const [files, folders] = [[...this.unsynced.files], [...this.unsynced.folders]];
       this.unsynced.folders.clear();
       const syncFile = async (file: string): Promise<void> => {
-        const descriptor = ifPresent(() => openSync(file, process.platform === 'win32' ? 'r+' : 'r'));
+        const descriptor = openToSync(file);
         if (descriptor !== undefined) await syncAndClose(descriptor);
         this.unsynced.files.delete(file);
       };
@@ -149,9 +157,9 @@ export class Store extends Objects {
   }
 
   /** Notes an object that was written, or linked in, by other means. */
-  wroteLoose(id: string): void {
+  wroteLoose(id: string, bytes = 0): void {
     this.unsynced.folders.add(this.objectsDir);
-    this.wrote([loosePath(this.objectsDir, id)], 1);
+    this.wrote([loosePath(this.objectsDir, id)], bytes);
   }
 
   /** Runs a job that moves objects between packs. Such jobs take turns. */
@@ -159,17 +167,15 @@ export class Store extends Objects {
     return this.merges.run(job);
   }
 
-  override rest(): void {
-    super.rest();
-    this.differ.stop();
+  override async rest(): Promise<void> {
+    await Promise.all([super.rest(), this.differ.stopAndWait()]);
   }
 
   /** After a compaction, what the caches hold may be gone from the disk. */
-  forget(): void {
-    this.rest();
+  async forget(): Promise<void> {
+    await this.rest();
     this.contents.clear();
     this.listings.clear();
-    this.written = 0;
   }
 
   protected override cached(id: string): Buffer | undefined {
@@ -182,8 +188,12 @@ export class Store extends Objects {
     return id;
   }
 
-  private wrote(files: string[], objects: number): void {
-    this.written += objects;
+  private wrote(files: string[], bytes: number): void {
+    this.grown += bytes + files.length * BLOCK_BYTES;
+    if (this.grown > GROWTH_STEP_BYTES) {
+      this.grown = 0;
+      this.onGrowth?.();
+    }
     for (const file of files) {
       this.unsynced.files.add(file);
       this.unsynced.folders.add(dirname(file));
@@ -198,7 +208,6 @@ export class Store extends Objects {
     await this.sync();
     if (this.smallPacks < MOST_SMALL_PACKS) return;
     this.smallPacks = 0;
-    await this.repacking(() => mergeSmallPacks(this.packDir, this.git));
-    this.rest();
+    await this.repacking(() => mergeSmallPacks(this.packDir, this));
   }
 }

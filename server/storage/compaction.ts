@@ -2,17 +2,15 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readHistory } from '../changesets/history';
 import { loadState } from '../snapshots/capture/cache';
-import { compact, strandedBytes } from '../snapshots/compact';
-import { readTextIfPresent } from '../system/files';
+import { Compaction, isWasteful } from '../snapshots/compact';
+import { randomId, readTextIfPresent } from '../system/files';
 import type { Context } from '../threads/context';
 import type { Thread } from '../threads/thread';
 import type { Project } from '../trees/project';
 
 const DELAY_MS = 2000;
-const MOST_STRANDED_BYTES = 2 ** 20;
-/** Present from a delete until the store has been compacted, so that a restart does not forget. */
+/** Present from a delete until the store has been compacted, so that a restart does not forget. Each delete writes it anew. */
 const DUE_FILE = 'compaction-due';
-const OWN_PACK_FILE = 'own-pack';
 
 type Root = string | undefined;
 
@@ -44,6 +42,8 @@ async function rootsOfThread(thread: Thread): Promise<Root[]> {
 
 /** Everything that a log, a spare or a cache names. */
 async function rootsOf(context: Context, project: Project): Promise<Set<string>> {
+  for (const { folder } of project.checkouts.values()) await folder.saveCache();
+  for (const thread of context.threads.of(project.path)) await thread.rest();
   const roots: Root[] = readHistory(context, project.path).flatMap(({ before, after }) => [before, after]);
   for (const thread of context.threads.of(project.path)) roots.push(...(await rootsOfThread(thread)));
   for (const { content, place } of context.spares.of(project.path))
@@ -53,29 +53,26 @@ async function rootsOf(context: Context, project: Project): Promise<Set<string>>
   return new Set(roots.filter((root) => root !== undefined));
 }
 
-function isDue({ dir, store }: Project): boolean {
-  return (
-    existsSync(join(dir, DUE_FILE)) ||
-    store.isCluttered ||
-    strandedBytes(store, readTextIfPresent(join(dir, OWN_PACK_FILE))) > MOST_STRANDED_BYTES
-  );
-}
-
 /** Gives back the space of snapshots that nothing names, and of packs that the user's repack has stranded. */
 export async function compactIfDue(context: Context, path: string): Promise<void> {
   const project = await context.projects.open(path);
-  // What a damaged thread names is unknown, so nothing may go.
-  const isUnsure = context.threads.all.some(({ damage, facts }) => damage && (facts.project ?? path) === path);
-  if (isUnsure || !isDue(project)) return;
-  await project.gate.alone(async () => {
-    if (!isDue(project)) return;
-    const { repository } = await project.checkout();
-    for (const { folder } of project.checkouts.values()) await folder.saveCache();
-    for (const thread of context.threads.of(path)) await thread.rest();
-    writeFileSync(join(project.dir, OWN_PACK_FILE), await compact(project.store, await rootsOf(context, project), repository));
-    rmSync(join(project.dir, DUE_FILE), { force: true });
+  const { store, gate } = project;
+  const dueFile = join(project.dir, DUE_FILE);
+  await store.repacking(async () => {
+    // What a damaged thread names is unknown, so nothing may go.
+    if (context.threads.all.some(({ damage, facts }) => damage && (facts.project ?? path) === path)) return;
+    const due = readTextIfPresent(dueFile);
+    if (due === undefined && !(await isWasteful(store))) return;
+    const compaction = new Compaction(store, (await project.checkout()).repository);
+    // The long part holds nobody up. The project then waits only for what is new since.
+    await gate.shared(async () => compaction.gather(await rootsOf(context, project)));
+    await gate.alone(async () => {
+      await compaction.gather(await rootsOf(context, project));
+      await compaction.removeTheRest();
+    });
+    if (readTextIfPresent(dueFile) === due) rmSync(dueFile, { force: true });
+    context.clients.broadcast('storage/changed', {});
   });
-  context.clients.broadcast('storage/changed', {});
 }
 
 export function wasCompactionDue({ home }: Context, path: string): boolean {
@@ -87,6 +84,6 @@ export function compactSoon(context: Context, path: string): void {
 }
 
 export function compactAfterDelete(context: Context, path: string): void {
-  if (existsSync(context.home.project(path))) writeFileSync(join(context.home.project(path), DUE_FILE), '');
+  if (existsSync(context.home.project(path))) writeFileSync(join(context.home.project(path), DUE_FILE), randomId());
   compactSoon(context, path);
 }

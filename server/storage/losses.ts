@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { stagedIn } from '../changesets/changeset';
+import { isWellKnownManifest } from '../changesets/manifests';
 import { toErrorBody, type Loss } from '../protocol/errors';
 import { contentAt, holds } from '../snapshots/apply/plan';
 import { allFolders } from '../snapshots/capture/state';
@@ -37,7 +38,9 @@ async function lostChanges(open: OpenThread, now: Snapshot): Promise<VersionedLo
   await paced(changes, async ({ path, from, to }: Change) => {
     const there = onDisk(checkout.root, path);
     const isInCheckout = from?.id !== to?.id && holds(await contentAt(there, store.format), to);
-    if (isInCheckout || held.get(path) === 'setup' || onBranch.get(path) === (to?.id ?? null)) return;
+    // Setup would write a lock file again. Anything else that changed while it ran may be the user's.
+    const isSetups = held.get(path) === 'setup' && isWellKnownManifest(path);
+    if (isInCheckout || isSetups || onBranch.get(path) === (to?.id ?? null)) return;
     const kind = (await store.file(latest.id, path))?.id === to?.id ? 'change' : 'unsnapshotted';
     losses.push({ kind, path, detail: !to ? 'deleted' : from ? 'modified' : 'added', version: `${to?.id} ${to?.mode}` });
   });

@@ -155,9 +155,10 @@ export class OpenThread {
     const { thread, store } = this;
     const { latest, revealed } = thread.facts;
     const before = (thread.seen ?? latest).omitted;
+    const known = new Set(revealed);
     const found: string[] = [];
     for (const { path, from, to } of await diff(store, before, now.omitted)) {
-      const wasIgnored = from && !to && !revealed.includes(path) && (await store.read(from.id)).toString() === IGNORED;
+      const wasIgnored = from && !to && !known.has(path) && (await store.read(from.id)).toString() === IGNORED;
       if (wasIgnored && (await store.find(now.id, path))) found.push(path);
     }
     if (found.length > 0) thread.record({ set: { revealed: [...revealed, ...found] } });

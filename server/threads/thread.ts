@@ -127,7 +127,7 @@ export class Thread extends History {
     }
   }
 
-  /** The objects that a log names reach the disk before it does. */
+  /** Makes the log durable, and before it the objects that it names. */
   async sync(): Promise<void> {
     this.unsynced = false;
     await (await this.context.projects.open(this.facts.project)).store.sync();

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { ifPresent, readTextIfPresent } from '../system/files';
 import type { Home } from '../system/home';
+import { log } from '../system/log';
 import type { TreeLayout, TreePlace } from './tree';
 
 /**
@@ -22,8 +23,13 @@ export function mark(place: TreePlace, spare?: Marker['spare']): void {
   renameSync(`${file}.new`, file);
 }
 
+/** The tree already has its thread, so a failure here undoes nothing. The next start tries again. */
 export function unmark(place: TreePlace): void {
-  rmSync(join(place.container, NAME), { force: true });
+  try {
+    rmSync(join(place.container, NAME), { force: true });
+  } catch (error) {
+    log(`Could not unmark ${place.container}`, error);
+  }
 }
 
 /** The trees that are marked. One that died before its marker was whole has nothing else in it, and no layout. */

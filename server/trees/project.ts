@@ -19,6 +19,7 @@ export interface Surroundings {
   background: Background;
   /** Files changed in a watched checkout or tree. */
   onActivity(root: string): void;
+  onStoreGrowth(project: string): void;
 }
 
 const PATH_FILE = 'path';
@@ -51,10 +52,10 @@ export class Project {
     for (const { folder, committed } of this.checkouts.values()) {
       await folder.saveCache();
       await folder.release();
-      committed?.rest();
+      await committed?.rest();
     }
     await this.store.sync();
-    this.store.rest();
+    await this.store.rest();
   }
 }
 
@@ -93,7 +94,7 @@ export class ProjectRegistry {
     const dir = this.surroundings.home.project(path);
     const isNew = readTextIfPresent(join(dir, PATH_FILE)) === undefined;
     const [, repository] = await Promise.all([requireGit(), isNew ? repositoryOf(path) : undefined]);
-    const store = await Store.open(join(dir, 'store'), repository?.format ?? 'sha1');
+    const store = await Store.open(join(dir, 'store'), repository?.format ?? 'sha1', () => this.surroundings.onStoreGrowth(path));
     if (isNew) await writeWhole(join(dir, PATH_FILE), path);
     return new Project(this.surroundings, path, dir, store);
   }

@@ -126,7 +126,8 @@ export class Spares {
     const spare: Spare = { place, project: checkout.project.path, checkout: checkout.root, builtAt: Date.now() };
     const effort: Effort = { background: true, signal: this.closing.signal };
     const work = checkout.project.gate.shared(async () => {
-      await checkout.capture(undefined, effort);
+      // At full priority, since prompts and landings wait for the checkout's turn.
+      await checkout.capture(undefined, { signal: effort.signal });
       const content = await draft(checkout, place, (await checkout.head()).commit, false, effort);
       await checkout.project.store.sync();
       mark(place, {

@@ -48,7 +48,7 @@ export class Trash {
         );
       }
       const paths = (ifPresent(() => readdirSync(this.folder)) ?? []).map((name) => join(this.folder, name));
-      const failures = await onWorkers('removeFolders', paths, {}, () => Infinity, { background: true });
+      const failures = await onWorkers('removeFolders', paths, {}, () => Infinity);
       this.stuck = [...unmoved, ...paths.flatMap((path, row) => (failures[row] ? [{ path, why: failures[row] }] : []))];
       if (paths.length > 0) this.onEmptied();
       return this.stuck;

@@ -1,4 +1,4 @@
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -11,7 +11,7 @@ import { ROOT } from '../support/dist';
 import { read, scratch, write } from '../support/folders';
 
 const LONG = { timeout: 600_000 };
-const OPERATIONS: Operation[] = ['land', 'undo landing', 'restore', 'new thread', 'archive', 'rebuild', 'delete and compaction'];
+const OPERATIONS: Operation[] = ['land', 'undo landing', 'restore', 'update', 'new thread', 'archive', 'rebuild', 'delete and compaction'];
 
 describe.concurrent.for(['EIO', 'ENOSPC'] as const)('%s', LONG, (fault) => {
   test.for(OPERATIONS)('at any write step of %s leaves it whole or absent, as its answer says', async (operation, { expect }) => {
@@ -45,9 +45,8 @@ const onSmallDisk = (folder: string) => [
   'TMPDIR',
   folder,
 ];
-const canMount = spawnSync('bwrap', [...onSmallDisk('/tmp'), 'true']).status === 0;
 
-test.runIf(canMount)('on a disk that really is full, each operation is whole or absent', LONG, async () => {
+test('on a disk that really is full, each operation is whole or absent', LONG, async () => {
   const operations: Operation[] = ['land', 'restore', 'new thread', 'delete and compaction'];
   const command = [process.execPath, '--require', 'tsx/cjs', 'test/soak/full-disk.ts', ...operations];
   const { stdout } = await promisify(execFile)('bwrap', [...onSmallDisk(scratch()), ...command], { cwd: ROOT });

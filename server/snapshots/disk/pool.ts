@@ -63,6 +63,13 @@ class DiskWorker {
 
 const workers = Array.from({ length: Math.min(availableParallelism(), 4) }, () => new DiskWorker(false));
 const backgroundWorker = new DiskWorker(true);
+/** One removal can take many seconds, and nothing else should wait behind it. */
+const remover = new DiskWorker(true);
+
+function workerFor(name: JobName, { background }: Effort): DiskWorker {
+  if (name === 'removeFolders') return remover;
+  return background ? backgroundWorker : workers.reduce((a, b) => (b.load < a.load ? b : a));
+}
 
 /**
  * Runs a job over `items`, in batches on the workers. `cost` is an item's rough time in microseconds: a job of a few
@@ -94,7 +101,7 @@ export async function onWorkers<N extends JobName>(
     while (next < batches.length) {
       effort.signal?.throwIfAborted();
       const at = next++;
-      const worker = effort.background ? backgroundWorker : workers.reduce((a, b) => (b.load < a.load ? b : a));
+      const worker = workerFor(name, effort);
       results[at] = await worker.run({ name, items: batches[at] ?? [], setting }).catch((error: unknown) => {
         next = batches.length;
         throw error;

@@ -1,5 +1,5 @@
 import { createVSIX } from '@vscode/vsce';
-import { cp, mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import manifest from '../../package.json';
@@ -18,12 +18,15 @@ export async function buildRelease(): Promise<void> {
 export async function packBuild(): Promise<string> {
   const stage = await mkdtemp(join(tmpdir(), 'offshoot-vsix-'));
   try {
-    const copied = ['media', 'README.md', 'CHANGELOG.md', 'LICENSE', 'server/protocol/config.schema.json'];
+    const copied = ['media', 'docs', 'CHANGELOG.md', 'LICENSE', 'server/protocol/config.schema.json'];
     await Promise.all(copied.map((name) => cp(join(ROOT, name), join(stage, name), { recursive: true })));
+    // The marketplace shows no relative link or picture, and its readers have no clone.
+    await rename(join(stage, 'media/marketplace.md'), join(stage, 'README.md'));
+    await rm(join(stage, 'media/screenshots'), { recursive: true, force: true });
     await cp(DIST, join(stage, 'dist'), { recursive: true, filter: (path) => !/\.(map|vsix|tmp)$/.test(path) });
-    const shipped = { ...manifest, scripts: undefined, devDependencies: undefined, files: ['dist', ...copied] };
+    const shipped = { ...manifest, scripts: undefined, devDependencies: undefined, files: ['dist', 'README.md', ...copied] };
     await writeFile(join(stage, 'package.json'), JSON.stringify(shipped, null, 2));
-    await createVSIX({ cwd: stage, packagePath: VSIX, dependencies: false, allowMissingRepository: true, rewriteRelativeLinks: false });
+    await createVSIX({ cwd: stage, packagePath: VSIX, dependencies: false, allowMissingRepository: true });
   } finally {
     await rm(stage, { recursive: true, force: true });
   }

@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { main } from '../../scripts/lib/main';
 import { packageExtension } from '../../scripts/lib/vsix';
 import { RunningBackend } from '../support/running-backend';
+import { chart } from './chart';
 import { costs } from './costs';
 import { clicks, crowdedViews } from './editor';
 import { interfaces } from './interfaces';
@@ -45,10 +46,14 @@ async function benchProject(backend: RunningBackend, project: BenchProject, part
     `${(median(fastest) / median(offshoot)).toFixed(1)}×`,
   ]);
   if (rows.length > 0) table(title, [['Operation', 'Offshoot, ms', 'Fastest recipe, ms', 'Ratio'], ...rows]);
+  if (rows.length > 0)
+    writeFileSync(
+      join(CACHE, `${project.label}.svg`),
+      chart(`Time on ${project.count.toLocaleString('en')} files (shorter is better)`, races),
+    );
   if (extras.length > 0) table(`${title}: costs`, [['What', 'Figure'], ...extras]);
   if (parts.includes('interfaces')) table(`${title}: interfaces, ms`, await interfaces(backend, project));
   if (parts.includes('editor')) table(`${title}: click to paint in VS Code, ms`, await clicks(project));
-  return races;
 }
 
 async function bench(args: string[]) {
@@ -57,17 +62,17 @@ async function bench(args: string[]) {
   const unknown = parts.find((part) => !PARTS.includes(part));
   if (unknown) throw new Error(`There is no part "${unknown}". Choose from: ${PARTS.join(', ')}.`);
   await packageExtension();
+  mkdirSync(CACHE, { recursive: true });
   const machine = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, ${process.platform}`;
   console.log(
     `${machine}, Node ${process.versions.node}, ${gitSync('.', ['version']).toString().trim()}. Medians, with the middle half of the samples.`,
   );
 
-  const results: Record<string, { count: number; races: Race[] }> = {};
   for (const what of parts.every((part) => ['scale', 'crowds'].includes(part)) ? [] : positionals.length > 0 ? positionals : SIZES) {
     console.error(`${what}…`);
     await withBackend({}, async (backend) => {
       const project = await checkOut(what, backend.root);
-      results[project.label] = { count: project.count, races: await benchProject(backend, project, parts) };
+      await benchProject(backend, project, parts);
     });
   }
   if (parts.includes('scale') && positionals.length === 0) {
@@ -75,8 +80,6 @@ async function bench(args: string[]) {
   }
   if (parts.includes('crowds') && positionals.length === 0)
     table('Crowded views in VS Code, click to first paint, ms', await crowdedViews());
-  mkdirSync(CACHE, { recursive: true });
-  writeFileSync(join(CACHE, 'results.json'), JSON.stringify(results));
 }
 
 main(() => bench(process.argv.slice(2)));

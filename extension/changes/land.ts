@@ -85,6 +85,6 @@ export function registerLanding(services: Services, reviews: Reviews, expectatio
   commands.registerForThread('dropReviewed', (thread, chosen) => reviews.isVisible(thread.id) && drop(thread, chosen));
   commands.registerForThread('release', async ({ id, title }) => {
     const { released } = await backend.call('changeset/release', { thread: id });
-    notify(released ? `The changeset of ${quoted(title)} is released.` : `No run holds the changeset of ${quoted(title)}.`);
+    notify(released ? `The changeset of ${quoted(title)} is released.` : `Nothing holds the changeset of ${quoted(title)}.`);
   });
 }

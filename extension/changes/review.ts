@@ -45,11 +45,13 @@ function runEnded({ thread, previous }: ThreadChange): boolean {
 /** The multi-file diff editor on a changeset. Its right side is the tree's own files. */
 export class Reviews {
   private readonly opened = new Map<string, SeenChangeset>();
+  /** The threads whose changeset has stayed as it was since their review opened. A run that leaves it so opens nothing. */
+  private readonly current = new Set<string>();
   private readonly oneAtATime = pLimit(1);
   private readonly drafts: Drafts;
 
   constructor(private readonly services: Services) {
-    const { context, commands, threads, focus } = services;
+    const { context, commands, changesets, threads, focus } = services;
     this.drafts = new Drafts(services);
     commands.resolveUris((uri) => (uri.scheme === SCHEME ? (JSON.parse(uri.query) as object) : undefined));
     commands.registerForThread(
@@ -58,7 +60,13 @@ export class Reviews {
       WITH_CHANGES,
     );
     commands.registerForThread('reviewNextFiles', (thread, { skip }) => this.open(thread, skip));
-    threads.onDidRemove((id) => void this.close(id));
+    threads.onDidRemove((id) => {
+      this.opened.delete(id);
+      void this.close(id);
+    });
+    changesets.onDidChange((id) => {
+      if (changesets.get(id)?.token !== this.opened.get(id)?.token) this.current.delete(id);
+    });
     threads.onDidChangeThread((change) => {
       const { thread, previous } = change;
       if (runEnded(change) && thread.id === focus.thread?.id) void commands.reporting(() => this.openAfterRun(thread));
@@ -122,7 +130,7 @@ export class Reviews {
     if (focus.thread?.id !== thread.id || threads.get(thread.id)?.state !== 'idle') return;
     const changeset = await changesets.refresh(thread.id);
     if (unheld(changeset.files).length === 0) return this.close(thread.id);
-    if (changeset.token === this.opened.get(thread.id)?.token) return;
+    if (this.current.has(thread.id) && changeset.token === this.opened.get(thread.id)?.token) return;
     const column = activeColumn();
     await this.show(thread, changeset, 0, writing ? column + 1 : undefined);
     if (writing) await focusColumn(column);
@@ -141,6 +149,7 @@ export class Reviews {
     const source = vscode.Uri.from({ scheme: SCHEME, path: `/${thread.id}/${next < files.length ? 'more' : 'end'}`, query });
 
     this.opened.set(thread.id, { token, base, snapshot });
+    this.current.add(thread.id);
     this.services.focus.set(thread.id);
     const earlier = this.tabsOf(thread.id);
     column ??= earlier[0]?.group.viewColumn;

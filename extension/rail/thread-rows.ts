@@ -23,9 +23,10 @@ const STATES: Record<Exclude<ThreadState, 'idle'>, [words: string, icon: string,
   damaged: ['damaged', 'error', 'list.errorForeground'],
 };
 
-function appearance({ state, terminal, changes, parent }: ThreadSummary): { words?: string; icon: string | vscode.ThemeIcon } {
+function appearance({ state, terminal, changes, held, parent }: ThreadSummary): { words?: string; icon: string | vscode.ThemeIcon } {
   if (state !== 'idle') return { words: STATES[state][0], icon: coloured(STATES[state][1], STATES[state][2]) };
   if (terminal) return { words: 'in a terminal', icon: 'terminal' };
+  if (!changes && held > 0) return { words: count(held, 'held file'), icon: 'lock' };
   if (!changes) return { icon: parent ? 'repo-forked' : 'comment-discussion' };
   if (changes.unresolved.length > 0) return { words: 'has conflicts', icon: coloured('git-merge', WARNING) };
   if (changes.wouldConflict.length > 0) return { words: 'would conflict', icon: coloured('warning', WARNING) };
@@ -82,14 +83,14 @@ function fileRow(thread: string, file: ChangesetFile): RailNode {
   });
 }
 
-async function changeRows({ changesets }: Services, thread: string, brief: ChangesetBrief, expanded: boolean): Promise<RailNode[]> {
+async function changeRows({ changesets }: Services, { id: thread, changes: brief }: ThreadSummary, expanded: boolean): Promise<RailNode[]> {
   const { files, verify, skipped } = changesets.get(thread) ?? (await changesets.refresh(thread));
   const [staged, held] = [unheld(files), files.filter((file) => file.held)];
   const checks = verify && verify.status !== 'none' && `checks ${verify.stale ? 'stale' : verify.status}`;
   const changes = row({
     id: `${thread}/changes`,
     label: 'Changes',
-    description: joinParts(count(staged.length, 'file'), lineCounts(brief), checks),
+    description: joinParts(count(staged.length, 'file'), lineCounts(brief ?? {}), checks),
     icon: 'diff-multiple',
     traits: ['changes'],
     command: menuCommand('review', { thread }),
@@ -102,6 +103,7 @@ async function changeRows({ changesets }: Services, thread: string, brief: Chang
     label: 'Held',
     description: 'lands only when chosen',
     icon: 'lock',
+    expanded: expanded && staged.length === 0 && held.length <= MOST_FILES_SHOWN_UNASKED,
     children: () => held.map((file) => fileRow(thread, file)),
   });
   const leftOut = row({
@@ -141,7 +143,7 @@ async function snapshotRows({ backend }: Services, { id: thread, project }: Thre
 }
 
 export function threadRow(services: Services, thread: ThreadSummary, forks: RailNode[]): RailNode {
-  const { id, title, changes, parentTitle, tree, state } = thread;
+  const { id, title, changes, held, parentTitle, tree, state } = thread;
   const { words, icon } = appearance(thread);
   const description = joinParts(words, !hasOwnTree(thread) && 'your checkout', parentTitle !== null && `forked from ${parentTitle}`);
   const timeline = row({ id: `${id}/timeline`, label: 'Timeline', icon: 'history', children: () => snapshotRows(services, thread) });
@@ -165,7 +167,8 @@ export function threadRow(services: Services, thread: ThreadSummary, forks: Rail
     subject: { thread: id },
     expanded: forks.length > 0,
     children: async () => [
-      ...(changes ? [...warningRows(services, id, changes), ...(await changeRows(services, id, changes, forks.length === 0))] : []),
+      ...(changes ? warningRows(services, id, changes) : []),
+      ...(changes || held > 0 ? await changeRows(services, thread, forks.length === 0) : []),
       timeline,
       ...forks,
     ],

@@ -54,7 +54,7 @@ export class Changesets {
   }
 
   private follow(thread: ThreadSummary): void {
-    if (thread.changes && this.projects.holds(thread)) this.refreshSoon(thread.id);
+    if ((thread.changes || thread.held > 0) && this.projects.holds(thread)) this.refreshSoon(thread.id);
     else this.forget(thread.id);
   }
 

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { isRefusal } from '../../server/protocol/errors';
 import type { ThreadSummary } from '../../server/protocol/threads';
 import type { Services } from '../services/services';
 import { createThread } from '../threads/new-thread';
@@ -86,7 +87,9 @@ export class Terminals {
     if (!agent || terminal.exitStatus?.reason === vscode.TerminalExitReason.Shutdown) return;
     this.agents.delete(terminal);
     this.remember();
-    if (this.services.threads.get(agent.thread)) await this.services.backend.call('terminal/ended', { thread: agent.thread });
+    await this.services.backend.call('terminal/ended', { thread: agent.thread }).catch((error: unknown) => {
+      if (!isRefusal(error, 'NOT_FOUND')) throw error; // deleting a thread ends its terminal
+    });
   }
 
   private remember(): void {

@@ -13,7 +13,12 @@ export class Drafts {
   /** A fork starts with the prompt that it was handed. */
   async load(thread: string): Promise<Draft> {
     const { context, threads } = this.services;
-    return context.globalState.get<Draft>(keyOf(thread)) ?? { text: (await threads.require(thread)).draft ?? '', attachments: [] };
+    const saved = context.globalState.get<Draft>(keyOf(thread));
+    if (saved) return saved;
+    const { draft, draftAttachments: attachments } = await threads.require(thread);
+    const handed = { text: draft ?? '', attachments };
+    if (attachments.length > 0) await this.save(thread, handed); // they come from the parent, which may be deleted
+    return handed;
   }
 
   async save(thread: string, draft: Draft): Promise<void> {

@@ -72,12 +72,17 @@ async function deleteClean({ backend }: Services, project: string | undefined): 
     trees.filter(({ losses, busy }) => losses.length === 0 && !busy).map((tree) => ({ ...tree, name })),
   );
   if (clean.length === 0)
-    throw new OffshootError('NOTHING_TO_DO', 'No thread is clean: each is at work, or holds work that would be lost.');
+    throw new OffshootError(
+      'NOTHING_TO_DO',
+      'No thread has a tree that is clean and not in use. A thread that works in your checkout has none; use Delete Thread for it.',
+    );
   const detail = `${listed(clean.map(({ title, name }) => `${title} (${name})`))}\n\nTheir conversations, trees, branches and snapshots go. That frees ${size(clean)}.`;
   await confirm(`Delete ${count(clean.length, 'clean thread')}?`, detail, 'Delete');
   const threads = clean.map(({ thread }) => thread);
   const { deleted, kept } = await withProgress('Deleting', (options) => backend.call('storage/deleteClean', { threads }, options));
-  notify(`Deleted ${count(deleted.length, 'thread')}.${kept.length > 0 ? ` Kept ${kept.length} that had gained work.` : ''}`);
+  notify(
+    `Deleted ${count(deleted.length, 'thread')}.${kept.length > 0 ? ` Kept ${kept.length} that had gained work or were in use.` : ''}`,
+  );
 }
 
 export function registerDeleting(services: Services): void {

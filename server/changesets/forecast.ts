@@ -15,14 +15,13 @@ export function announceNeighbours({ context, facts }: Thread): void {
 
 export function updateBrief(thread: Thread, staged: Staged, files: ChangesetFile[]): void {
   const landing = files.filter(({ held }) => !held);
-  if ((landing.length > 0 ? staged.token : undefined) !== thread.brief?.token) {
+  if ((files.length > 0 ? staged.token : undefined) !== thread.brief?.token) {
     const total = (count: 'added' | 'removed'): number => landing.reduce((sum, file) => sum + (file[count] ?? 0), 0);
     const changes = landable(staged);
-    const wouldConflict = thread.brief?.wouldConflict.filter((path) => changes.some((change) => change.path === path)) ?? [];
-    thread.brief =
-      landing.length > 0
-        ? { token: staged.token, files: landing.length, added: total('added'), removed: total('removed'), changes, wouldConflict }
-        : undefined;
+    const paths = new Set(changes.map(({ path }) => path));
+    const wouldConflict = thread.brief?.wouldConflict.filter((path) => paths.has(path)) ?? [];
+    const counts = { files: landing.length, held: files.length - landing.length, added: total('added'), removed: total('removed') };
+    thread.brief = files.length > 0 ? { token: staged.token, ...counts, changes, wouldConflict } : undefined;
     thread.context.background.soon(`save the brief of ${thread.id}`, DELAY_MS, () => thread.rest());
     thread.announce();
     announceNeighbours(thread);
@@ -41,5 +40,5 @@ export async function forecast(thread: Thread): Promise<void> {
 }
 
 export function forecastSoon(thread: Thread): void {
-  if (thread.brief) thread.context.background.soon(`look for conflicts of ${thread.id}`, DELAY_MS, () => forecast(thread));
+  if (thread.brief?.files) thread.context.background.soon(`look for conflicts of ${thread.id}`, DELAY_MS, () => forecast(thread));
 }

@@ -17,7 +17,8 @@ export interface Consent {
 
 export function assertNoRun(thread: Thread): void {
   const what = thread.activity('run') ? 'A run is live' : thread.activity('setup') ? 'Setup is running' : undefined;
-  if (what) throw new OffshootError('RUN_ACTIVE', `${what} in "${thread.facts.title}". Wait for it to end, or stop it.`);
+  if (what)
+    throw new OffshootError('RUN_ACTIVE', `${what} in "${thread.facts.title}". Wait for it to end, or stop it.`, { holder: thread.id });
 }
 
 /** Files are never changed from under whatever works on them. */
@@ -25,10 +26,11 @@ export function assertNotHeld(thread: Thread, { allow, byItsRun }: Consent): voi
   if (!byItsRun) assertNoRun(thread);
   const { terminal, title } = thread.facts;
   if (!terminal || allow?.includes('TERMINAL_ACTIVE')) return;
-  const state = isAlive(terminal)
+  const lives = isAlive(terminal);
+  const state = lives
     ? `is running in "${title}", and may still be changing files`
     : `was open in "${title}" and is gone; release the thread to clear its mark`;
-  throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent ${state}.`);
+  throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent ${state}.`, { holder: thread.id, gone: !lives });
 }
 
 export function assertAsSeen(expected: string | undefined, present: string, what: string): void {

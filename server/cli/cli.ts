@@ -31,6 +31,11 @@ export class Cli {
     return Boolean(this.options().json);
   }
 
+  /** `-C`, or the current folder. */
+  get folder(): string {
+    return resolve(this.options().C ?? '.');
+  }
+
   connection(): Promise<Connection> {
     return (this.connecting ??= connect(this.target, { answers: isInteractive() ? 'own' : 'none' }).then((connection) => {
       process.once('SIGINT', this.interrupt);
@@ -84,8 +89,7 @@ export class Cli {
 
   /** An explicit `-C` is the project exactly. Otherwise it is the one around the current folder. */
   async project(): Promise<string> {
-    const { C } = this.options();
-    return (await this.call('project/resolve', { path: resolve(C ?? '.'), search: C === undefined })).path;
+    return (await this.call('project/resolve', { path: this.folder, search: this.options().C === undefined })).path;
   }
 
   /** Makes `./a` and `../a` absolute. Any other relative path is the project's, as Offshoot prints them. */

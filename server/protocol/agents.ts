@@ -49,6 +49,7 @@ export interface AgentSurvey {
 
 export interface Isolation {
   sandboxed: boolean;
+  /** What the sandbox guards, or why there is none. */
   why: string;
 }
 

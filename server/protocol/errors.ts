@@ -69,6 +69,10 @@ export interface ErrorDetails {
   candidates?: { id: string; title: string }[];
   /** For BRANCH_CHANGED. */
   branches?: { thread: string | null; checkout: string | null };
+  /** For RUN_ACTIVE and TERMINAL_ACTIVE: the thread that is held, which with trees off may be another than the one asked about. */
+  holder?: string;
+  /** For TERMINAL_ACTIVE: the terminal agent has ended, and only its mark is left. */
+  gone?: boolean;
   /** For INVALID_CONFIG. */
   file?: string;
   line?: number;

@@ -32,11 +32,22 @@ export interface ThreadSummary {
   choice: AgentChoice;
   /** The model of its last run. */
   recordedModel: string | null;
+  /** What Land would take. */
   changes: ChangesetBrief | null;
+  /** How many more files land only when chosen by name. */
+  held: number;
   /** A terminal agent is open in the tree. */
   terminal: boolean;
   /** The prompt that a fork hands back, unsent. */
   draft: string | null;
+  /** What was attached to that prompt, with paths in the fork's own tree. */
+  draftAttachments: Attachment[];
+}
+
+/** What a thread without a sandbox says about that. */
+export function unsandboxedNote({ tree, isolation }: Pick<ThreadDetail, 'tree' | 'isolation'>): string {
+  const shares = tree.kind === 'worktree' ? ", and it shares git's refs, stash, config and remotes with your checkout" : '';
+  return `This thread's shell is not sandboxed${shares}. ${isolation.why}`;
 }
 
 export type StopReason = 'end_turn' | 'max_tokens' | 'max_turn_requests' | 'refusal' | 'cancelled' | 'error' | 'cut_off';

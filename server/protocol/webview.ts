@@ -90,9 +90,12 @@ export const GRANTS: Record<Page, Grant> = {
   forkPoint: { methods: ['thread/summary', 'thread/forkPoint'], commands: ['openThread', 'compare'] },
   built: {
     methods: ['tree/status', 'run/cancel'],
-    commands: ['openThread', 'openTerminal', 'openTreeFile', 'preview', 'runSetup', 'showProjectSettings'],
+    commands: ['openThread', 'openTerminal', 'openTreeFile', 'preview', 'runSetup', 'showProjectSettings', 'repairTree', 'deleteThread'],
   },
-  compare: { methods: ['thread/list', 'thread/compare'], commands: ['openThread', 'review', 'land', 'verify', 'stop', 'showSnapshotDiff'] },
+  compare: {
+    methods: ['thread/list', 'thread/compare'],
+    commands: ['openThread', 'review', 'land', 'verify', 'stop', 'showSnapshotDiff', 'openTreeFile'],
+  },
   projects: {
     methods: ['project/list', 'thread/list', 'storage/report'],
     commands: ['newThread', 'openThread', 'showProjectSettings', 'showStorage'],

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { refresh } from '../changesets/changeset';
 import { findPages } from '../preview/pages';
-import type { AgentConditions, Usage } from '../protocol/agents';
+import type { AgentChoice, AgentConditions, Usage } from '../protocol/agents';
 import type { Changeset } from '../protocol/changesets';
 import type { Call } from '../protocol/connection';
 import { toErrorBody } from '../protocol/errors';
 import type { Ask } from '../protocol/requests';
 import type { RunEnd, RunResult } from '../protocol/threads';
+import type { Item } from '../protocol/transcript';
 import type { Snapshot } from '../snapshots/snapshot';
 import { log } from '../system/log';
 import { projectConditions, recordConditions, type ProjectConditions } from '../threads/fork-point';
@@ -14,6 +15,7 @@ import type { Change, PromptRecord } from '../threads/log';
 import { withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 import { answerOf, OutputWriter, promptOf, readTranscript } from '../threads/transcript';
+import { confinementOf } from '../threads/workplace';
 import { agentContext, hostFor } from './host';
 import { changedOutside, lookOutside, type Outside } from './outside';
 import { differences } from './timeline';
@@ -70,6 +72,19 @@ async function end(open: OpenThread, { prompt, outside }: Begun, ending: Ending)
   return { snapshot, end: { prompt: prompt.number, end: { ...ending, snapshot: now.id, files, changedOutside: changed } } };
 }
 
+/** The system's own words for a write that the sandbox refused say neither why, nor where to write. */
+async function explainRefusedWrite(thread: Thread, { mode }: AgentChoice, items: Item[]): Promise<string | undefined> {
+  const wasRefused = (item: Item): boolean =>
+    item.kind === 'tool' && (item.action === 'execute' || item.status === 'failed') && /Read-only file system|\bEROFS\b/.test(item.text);
+  if (mode === 'plan' || !items.some(wasRefused)) return undefined;
+  try {
+    if (!(await thread.context.agents.isolation({ confinement: confinementOf(thread) })).sandboxed) return undefined;
+  } catch (error) {
+    return void log(`Could not tell whether ${thread.id} is sandboxed`, error);
+  }
+  return `A write was refused: the sandbox keeps your checkout and its repository read-only. This thread's files are in ${thread.root}.`;
+}
+
 /** Runs the agent to its end, however that comes. */
 async function runAgent(thread: Thread, begun: Begun, { client, signal }: Call, output: OutputWriter, denied: string[]): Promise<Ending> {
   const { prompt, notices, earlier } = begun;
@@ -95,6 +110,9 @@ async function runAgent(thread: Thread, begun: Begun, { client, signal }: Call, 
   }
   if (signal.reason === CUT_OFF) outcome = { stopReason: 'cut_off', usage: outcome.usage };
   over.abort();
+  const refused = await explainRefusedWrite(thread, choice, output.items);
+  if (refused && outcome.error) outcome.error = { ...outcome.error, message: `${outcome.error.message} ${refused}` };
+  else if (refused) output.write({ item: { kind: 'remark', id: `refused-write-${number}`, level: 'warning', text: refused } });
   output.flush();
   await recorded;
   return { ...outcome, ms: Date.now() - startedAt + (earlier?.ms ?? 0), usage: addUsage(earlier?.usage ?? {}, outcome.usage) };
@@ -136,6 +154,8 @@ export async function perform(thread: Thread, begun: Begun, policy: Ask['changes
 }
 
 export function showPages(thread: Thread): void {
-  const pages = thread.facts.archived || thread.facts.named ? [] : findPages(thread.root);
+  const { archived, named, kind } = thread.facts;
+  // With trees off, a thread of named files stands in a folder that is not all its own, such as a home folder.
+  const pages = archived || (named && kind === 'off') ? [] : findPages(thread.root);
   if (pages.join() !== thread.pages.join()) thread.emit({ type: 'pages', pages: (thread.pages = pages) });
 }

@@ -3,11 +3,13 @@ import type { Call } from '../protocol/connection';
 import { OffshootError } from '../protocol/errors';
 import { assertNoRun } from '../changesets/guards';
 import { log } from '../system/log';
-import { withThread } from '../threads/open';
+import { nameSome } from '../system/paths';
+import { withThread, type OpenThread } from '../threads/open';
 import { holdFor, isAlive } from '../threads/terminal-hold';
 import type { Thread } from '../threads/thread';
-import { workplaceOf } from '../threads/workplace';
+import { confinementOf, workplaceOf } from '../threads/workplace';
 import { agentContext } from './host';
+import { changedOutside, lookOutside, type Outside } from './outside';
 import { showPages } from './perform';
 import { wake } from './rebuild';
 import { awaitSetup } from './setup';
@@ -15,13 +17,54 @@ import { takeSnapshot } from './timeline';
 
 const SETTLE_MS = 1000;
 
+/** The checkout as it was when a terminal agent started without a sandbox. */
+const checkoutAtStart = new WeakMap<Thread, Outside>();
+
+async function noteCheckout(open: OpenThread): Promise<void> {
+  const { thread } = open;
+  if (checkoutAtStart.has(thread) || (await thread.context.agents.isolation({ confinement: confinementOf(thread) })).sandboxed) return;
+  const outside = await lookOutside(open);
+  if (outside) checkoutAtStart.set(thread, outside);
+  keepFromCompaction(thread);
+}
+
+/** A run takes this place while it lasts. */
+function keepFromCompaction(thread: Thread): void {
+  thread.live.outside ??= checkoutAtStart.get(thread);
+}
+
+function forgetCheckout(thread: Thread): Outside | undefined {
+  const before = checkoutAtStart.get(thread);
+  checkoutAtStart.delete(thread);
+  if (thread.live.outside === before) thread.live.outside = undefined;
+  return before;
+}
+
+async function reportCheckout(open: OpenThread): Promise<void> {
+  const { thread } = open;
+  const before = forgetCheckout(thread);
+  const changed = before ? await changedOutside(open, before, await lookOutside(open)) : [];
+  if (changed.length === 0) return;
+  const text = `Your checkout changed while the terminal agent ran: ${nameSome(changed)}. If that was not you, the agent wrote outside its tree.`;
+  thread.recordOrRemember({ notice: thread.notice('warning', text) });
+}
+
+/** The last look at the tree and the checkout, once the terminal agent has gone. */
+async function conclude(open: OpenThread): Promise<void> {
+  await open.capture({ scan: true });
+  await takeSnapshot(open, 'settled');
+  showPages(open.thread);
+  await reportCheckout(open).catch((error: unknown) => log(`Could not compare the checkout of ${open.thread.id}`, error));
+}
+
 export async function terminalLaunch(thread: Thread, agent: string | undefined, call: Call): Promise<TerminalLaunch> {
   await wake(thread, call);
   await withThread(thread, async (open) => open.assertIntact());
   const { cwd, env } = workplaceOf(thread, call.client);
   if (agent === undefined) return { command: '', args: [], cwd, env };
   await awaitSetup(thread);
-  await withThread(thread, (open) => takeSnapshot(open, 'settled'));
+  if (!thread.facts.terminal) forgetCheckout(thread); // of a launch that never started
+  await withThread(thread, (open) => Promise.all([takeSnapshot(open, 'settled'), noteCheckout(open)]));
   return thread.context.agents.terminalLaunch(agentContext(thread, call.client, { ...thread.facts.choice, agent }));
 }
 
@@ -33,10 +76,15 @@ export function followTerminal(thread: Thread): void {
     if (!terminal || thread.deleted || thread.facts.terminal !== terminal) return;
     const lives = isAlive(terminal);
     await withThread(thread, async (open) => {
-      const { id } = await open.capture({ scan: !lives });
-      if (id === previous || !lives) await takeSnapshot(open, 'settled');
-      if (id !== previous) showPages(thread);
+      if (thread.facts.terminal !== terminal) return;
+      if (!lives) return conclude(open);
+      const { id } = await open.capture();
+      if (id === previous) await takeSnapshot(open, 'settled');
+      else showPages(thread);
+      const isFirstLook = previous === undefined;
       previous = id;
+      keepFromCompaction(thread);
+      if (isFirstLook) await noteCheckout(open); // a backend that has restarted can only compare from here on
     }).catch((error: unknown) => log(`Could not take a snapshot of ${thread.id}`, error));
     if (lives) setTimeout(() => void look(), SETTLE_MS).unref();
   };
@@ -51,7 +99,7 @@ export function terminalStarted(thread: Thread, pid: number): void {
 
 export async function terminalEnded(thread: Thread): Promise<void> {
   thread.record({ set: { terminal: null } });
-  if (!thread.place?.problem) await withThread(thread, (open) => open.capture({ scan: true }).then(() => takeSnapshot(open, 'settled')));
+  if (!thread.place?.problem && !thread.facts.archived) await withThread(thread, conclude);
 }
 
 /** Clears the mark of a holder that is gone. */

@@ -5,13 +5,14 @@ import { announceNeighbours } from '../changesets/forecast';
 import { assertNoRun, assertNotHeld, assertSaved, type Consent } from '../changesets/guards';
 import { isRefusal, OffshootError, type Loss } from '../protocol/errors';
 import { DEFAULT_LIMITS, type DeletePreview, type Size } from '../protocol/projects';
+import type { Snapshot } from '../snapshots/snapshot';
 import { syncFolder } from '../system/files';
 import { digest } from '../system/hash';
 import { log } from '../system/log';
 import { nameSome } from '../system/paths';
 import type { Context } from '../threads/context';
-import { closeTree, withThread } from '../threads/open';
-import { isAlive } from '../threads/terminal-hold';
+import { closeTree, withThread, type OpenThread } from '../threads/open';
+import { hangUp } from '../threads/terminal-hold';
 import type { Thread } from '../threads/thread';
 import { summaryOf } from '../threads/view';
 import { discard } from '../trees/build';
@@ -104,6 +105,9 @@ async function remove(thread: Thread): Promise<void> {
 
 /** Whatever still runs in the tree could add work after the check, so it ends first. */
 async function endProcesses(thread: Thread): Promise<void> {
+  const { terminal, title } = thread.facts;
+  if (terminal && !(await hangUp(terminal)))
+    throw new OffshootError('TERMINAL_ACTIVE', `The terminal agent in "${title}" could not be ended. Close its terminal first.`);
   await thread.stopActivities();
   await thread.context.agents.stop(thread.id);
 }
@@ -113,11 +117,11 @@ export async function deleteThread(thread: Thread, confirm: string | undefined):
     assertConfirmed(thread, await assessAny(thread), confirm);
     return remove(thread);
   }
-  const { terminal, title } = thread.facts;
-  if (terminal && isAlive(terminal))
-    throw new OffshootError('TERMINAL_ACTIVE', `A terminal agent is running in "${title}". Close its terminal first.`);
-  // A delete that will be refused must not stop a run.
-  if (thread.activities.size > 0) assertConfirmed(thread, await assessAny(thread), confirm);
+  // A delete that will be refused must not stop a run or a terminal agent.
+  if (thread.activities.size > 0 || thread.facts.terminal) {
+    if (thread.place) assertSaved(thread.context, thread.root);
+    assertConfirmed(thread, await assessAny(thread), confirm);
+  }
   drawOnReserve(thread.context);
   await endProcesses(thread);
   return withThread(thread, async (open) => {
@@ -132,7 +136,7 @@ export async function deleteClean(threads: Thread[]): Promise<{ deleted: string[
   const result: { deleted: string[]; kept: string[] } = { deleted: [], kept: [] };
   for (const thread of threads) {
     try {
-      assertNoRun(thread);
+      assertNotHeld(thread, {});
       await deleteThread(thread, undefined);
       result.deleted.push(thread.id);
     } catch (error) {
@@ -143,23 +147,31 @@ export async function deleteClean(threads: Thread[]): Promise<{ deleted: string[
   return result;
 }
 
+/** The tree's files, provided that a snapshot holds all of its work. */
+async function archivable(open: OpenThread): Promise<Snapshot> {
+  const { thread } = open;
+  assertNoRun(thread);
+  assertSaved(thread.context, thread.root);
+  const assessment = await assess(open, 'archive');
+  if (assessment.losses.length > 0 || !assessment.now)
+    refuse(thread, 'Archiving', assessment, 'A snapshot cannot hold that. Move or remove it first.');
+  return assessment.now;
+}
+
 /** Frees the tree's disk, and keeps the thread, its branch and its snapshots. */
 export async function archive(thread: Thread, consent: Consent): Promise<void> {
   const { context, place } = thread;
   if (!place) throw new OffshootError('NOTHING_TO_DO', `"${thread.facts.title}" works in the checkout itself, so it has no tree to free.`);
   assertNotHeld(thread, consent);
   drawOnReserve(context);
+  if (thread.facts.terminal) await withThread(thread, archivable); // a refusal must not end the terminal agent
   await endProcesses(thread);
   await withThread(thread, async (open) => {
     if (thread.facts.archived) return;
-    assertNoRun(thread);
-    assertSaved(context, thread.root);
-    const assessment = await assess(open, 'archive');
-    if (assessment.losses.length > 0 || !assessment.now)
-      refuse(thread, 'Archiving', assessment, 'A snapshot cannot hold that. Move or remove it first.');
+    const now = await archivable(open);
     await refreshQuietly(open);
     thread.record({
-      snapshot: await open.snapshotRecord(assessment.now, 'archive', 'When it was archived'),
+      snapshot: await open.snapshotRecord(now, 'archive', 'When it was archived'),
       set: { archived: true, terminal: null },
     });
     await thread.sync();

@@ -7,6 +7,8 @@ import { readTextIfPresent } from '../system/files';
 export interface Brief {
   token: string;
   files: number;
+  /** Files that land only when chosen by name. The other counts leave them out. */
+  held?: number;
   added: number;
   removed: number;
   /** Those that would land. */

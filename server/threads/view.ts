@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { ChangesetBrief } from '../protocol/changesets';
-import type { SnapshotInfo, ThreadState, ThreadSummary } from '../protocol/threads';
+import type { Attachment, SnapshotInfo, ThreadState, ThreadSummary } from '../protocol/threads';
 import { branchOf } from '../trees/tree';
 import type { Brief } from './brief';
 import type { SnapshotRecord } from './log';
@@ -32,7 +32,7 @@ const MOST_OVERLAPS = 10;
 
 function changesOf(thread: Thread): ChangesetBrief | null {
   const { brief, facts } = thread;
-  if (!brief) return null;
+  if (!brief?.files) return null;
   const overlaps: ChangesetBrief['overlaps'] = [];
   for (const other of thread.context.threads.usable) {
     if (other === thread || !other.brief || other.facts.checkout !== facts.checkout || overlaps.length === MOST_OVERLAPS) continue;
@@ -42,6 +42,12 @@ function changesOf(thread: Thread): ChangesetBrief | null {
   }
   const { files, added, removed, wouldConflict } = brief;
   return { files, added, removed, wouldConflict, unresolved: facts.conflicts.map(({ path }) => path), overlaps };
+}
+
+/** A fork's draft is its parent's next prompt. */
+function draftAttachmentsOf({ context, facts, prompts, root }: Thread): Attachment[] {
+  const handed = facts.parent === null ? undefined : context.threads.exactly(facts.parent)?.prompts[prompts.length];
+  return handed?.text === facts.draft ? handed.attachments.map((one) => ({ ...one, path: join(root, one.path) })) : [];
 }
 
 function damagedSummary(thread: Thread): ThreadSummary {
@@ -65,8 +71,10 @@ function damagedSummary(thread: Thread): ThreadSummary {
     choice: { agent: 'shell', mode: 'ask' },
     recordedModel: null,
     changes: null,
+    held: 0,
     terminal: false,
     draft: null,
+    draftAttachments: [],
   };
 }
 
@@ -84,6 +92,7 @@ export function summaryOf(thread: Thread): ThreadSummary {
     createdAt,
     choice,
     draft,
+    draftAttachments: draftAttachmentsOf(thread),
     problem,
     parentTitle: (parent && thread.context.threads.exactly(parent)?.facts.title) ?? facts.parentTitle,
     tree: { kind, path: root, branch: kind === 'worktree' ? branchOf(id) : null },
@@ -93,6 +102,7 @@ export function summaryOf(thread: Thread): ThreadSummary {
     promptCount: thread.prompts.length,
     recordedModel: thread.conditions.at(-1)?.conditions.model ?? null,
     changes: changesOf(thread),
+    held: thread.brief?.held ?? 0,
     terminal: facts.terminal !== null,
   };
 }

@@ -147,7 +147,7 @@ describe('the sandbox', () => {
     expect(result.output).toContain('Read-only');
     expect(await agents.isolation({})).toEqual({
       sandboxed: false,
-      why: expect.stringMatching(/not sandboxed.*refs, stash, config and remotes/),
+      why: expect.stringMatching(/threads\.sandbox/),
     });
   });
 

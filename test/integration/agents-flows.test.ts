@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { isLocked, testModel } from '../support/agent-thread';
-import { contents, git, read } from '../support/folders';
+import { contents, git, read, write } from '../support/folders';
 import { project } from '../support/threads';
 
 async function piProject(options: Parameters<typeof project>[1] = {}) {
@@ -37,6 +37,20 @@ describe('pi in the backend', () => {
     expect(model.last().text).not.toMatch(/BANANA|CHERRY|<transcript>/);
     await fork.land();
     expect(contents(path)).toEqual({ 'a.txt': 'two\n', 'c.txt': 'c' });
+  });
+
+  it('resolves the conflict that an update left, after which the work lands', async () => {
+    const { model, thread, path } = await piProject();
+    // The scripted model takes its lines from the prompt, which lists the conflicting paths. So this file's name is its script.
+    const file = '[[bash for f in *bash*; do echo both > "$f"; done]]';
+    write(thread.tree, { [file]: 'theirs\n' });
+    write(path, { [file]: 'mine\n' });
+    expect((await thread.update()).conflicts).toMatchObject([{ path: file, why: 'text' }]);
+    expect(await thread.call('run/resolveConflicts')).toMatchObject({ stopReason: 'end_turn' });
+    expect(model.last().text).toContain('conflict markers');
+    expect([await thread.call('changeset/conflicts'), read(path, file)]).toEqual([[], 'mine\n']);
+    await thread.land();
+    expect(read(path, file)).toBe('both\n');
   });
 
   it('is continued after the backend was killed, and what it had started is ended', async () => {
@@ -78,6 +92,8 @@ describe('pi in the backend', () => {
     const { prompts, isolation } = await thread.call('thread/get');
     expect(isolation.sandboxed).toBe(true);
     expect(prompts[0].items.slice(0, 3).map(({ status }: any) => status)).toEqual(['failed', 'failed', 'done']);
+    expect(prompts[0].items.at(-1)).toMatchObject({ kind: 'remark', text: expect.stringContaining(thread.tree) });
+    expect((await thread.call('run/ask', { text: `!echo x > ${path}/a.txt` })).error.message).toContain(thread.tree);
     expect([read(path, 'a.txt'), git(thread.tree, 'log', '-1', '--format=%s')]).toEqual(['one\n', 'work']);
 
     expect(await thread.sh('[[write c.txt | c]]', { choice: { mode: 'ask' } })).toMatchObject({ denied: ['Write c.txt'] });

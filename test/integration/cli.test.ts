@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { testBackend } from '../support/backend';
 import { contents, git, read, repository, write } from '../support/folders';
 import { runExamples } from '../support/manual';
 import { startModelServer } from '../support/model-server';
@@ -269,5 +270,55 @@ describe('bad input', () => {
     const failed = await backend.cli({ cwd: path, input: 'echo kept > c.txt; exit 3' }, 'ask', '--agent', 'shell', '--json', '-');
     expect(failed.status).toBe(1);
     expect(failed.json).toMatchObject({ stopReason: 'error', changeset: { files: [{ path: 'c.txt' }] } });
+  });
+});
+
+describe('advice', () => {
+  test("a project's first thread and `config` propose setup, until it is set", async () => {
+    const { path, run, text } = newProject();
+    write(path, { 'package-lock.json': '{}' });
+    const advice = `offshoot config set threads.setup '["npm ci"]'`;
+    expect((await run('ask', '--agent', 'shell', 'true')).stderr).toContain(advice);
+    expect((await run('new')).stderr).not.toContain(advice);
+    expect(await text('config')).toContain(advice);
+    expect(await text('config', 'set', 'threads.setup', '["npm ci"]')).not.toContain(advice);
+  });
+
+  test('`fork` names the context files that are newer in the checkout', async () => {
+    const { path, run, staged } = newProject();
+    const { id } = await staged('true');
+    write(path, { 'AGENTS.md': 'Be brief.\n' });
+    expect((await run('fork', id)).stderr).toMatch(/newer AGENTS\.md.*--take-context/);
+    expect((await run('fork', id, '--take-context')).stderr).toContain("took your checkout's newer AGENTS.md");
+  });
+
+  test('a thread that has only held files is listed with them', async () => {
+    const { json, text } = newProject();
+    await json('config', 'set', 'threads.setup', '["echo locked > lock"]');
+    await json('new');
+    expect(await json('list')).toMatchObject([{ changes: null, held: 1 }]);
+    expect(await text('list')).toContain('1 held file');
+  });
+
+  test('a tree of named files has its pages', async () => {
+    const home = backend.env.HOME!;
+    write(home, { 'page.html': '<p>Named</p>', 'other.html': '' });
+    const { id } = (await backend.cli('-C', home, '--json', 'new', '--file', 'page.html')).json;
+    expect((await backend.cli('-C', home, '--json', 'show', id)).json.pages).toEqual(['page.html']);
+  });
+
+  test.each([
+    ['missing', undefined, /git/],
+    ['too old', '#!/bin/sh\necho git version 2.30.1\n', /2\.30\.1 is too old.*2\.34/],
+  ])('git that is %s is named, and no thread is made', async (_, script, message) => {
+    const own = testBackend();
+    const [bin, path] = [join(own.root, 'bin'), repository(join(own.root, 'project'), FILES)];
+    mkdirSync(bin);
+    if (script) writeFileSync(join(bin, 'git'), script, { mode: 0o755 });
+    own.env.PATH = bin;
+    const { status, json } = await own.cli('-C', path, '--json', 'new');
+    expect([status, json.error]).toMatchObject([1, { code: 'GIT_MISSING', message: expect.stringMatching(message) }]);
+    expect((await own.cli('-C', path, '--json', 'doctor')).json.git).toMatchObject({ ok: false, why: json.error.message });
+    expect(await own.call('thread/list', {})).toEqual([]);
   });
 });

@@ -34,6 +34,17 @@ describe('a fork', () => {
     expect(await look()).toEqual(before);
   });
 
+  test("hands back the prompt's attachments, as its own tree's files, until it is sent one", async () => {
+    const parent = await make(FILES).start();
+    const selection = { startLine: 1, endLine: 1, text: 'a' };
+    await parent.sh('true', { attachments: [{ path: 'AGENTS.md' }, { path: 'a.txt', selection }] });
+    const fork = await parent.fork();
+    const attachments = fork.summary.draftAttachments;
+    expect(attachments).toEqual([{ path: `${fork.tree}/AGENTS.md` }, { path: `${fork.tree}/a.txt`, selection }]);
+    await fork.sh('true', { attachments });
+    expect((await fork.call('thread/summary')).draftAttachments).toEqual([]);
+  });
+
   test('from now takes edits that no snapshot has yet, also of an archived parent', async () => {
     const { parent } = await afterTwoPrompts();
     write(parent.tree, { typed: 'by hand\n' });

@@ -152,21 +152,22 @@ describe('a live run', () => {
     const [thread, other] = [await start({ tree: 'off' }), await start({ tree: 'off' })];
     await thread.sh('echo 4 >> a.txt');
     const stop = await running(other);
-    expect((await refusal(thread.restore({ prompt: 1 }))).code).toBe('RUN_ACTIVE');
+    expect(await refusal(thread.restore({ prompt: 1 }))).toMatchObject({ code: 'RUN_ACTIVE', holder: other.id });
     await stop();
   });
 });
 
 describe('a terminal agent', () => {
-  async function inTerminal() {
+  async function inTerminal(script = '') {
     const made = make(FILES);
     const thread = await made.start();
     await thread.sh('echo 4 >> a.txt');
-    const agent = spawn('cat', { stdio: ['pipe', 'ignore', 'ignore'] });
+    await thread.call('terminal/launch', { agent: 'terminal' });
+    const agent = spawn('sh', ['-c', `${script}\nexec cat`], { stdio: ['pipe', 'ignore', 'ignore'] });
     onTestFinished(() => void agent.kill());
     await thread.call('terminal/started', { pid: agent.pid });
     const settled = async () => (await thread.call('thread/get')).snapshots.filter(({ reason }: any) => reason === 'settled');
-    return { ...made, thread, settled, end: () => (agent.kill(), once(agent, 'exit')) };
+    return { ...made, thread, agent, settled, end: () => (agent.kill(), once(agent, 'exit')) };
   }
 
   test('gets a snapshot whenever the files settle, and when it ends', async () => {
@@ -180,16 +181,48 @@ describe('a terminal agent', () => {
     expect([read(thread.tree, 'b.txt'), rest.length]).toEqual(['first\n', 1]);
   });
 
+  test('that is not sandboxed has the changes to the checkout reported, once', async () => {
+    const { path, thread, end } = await inTerminal();
+    write(path, { 'b.txt': 'outside\n' });
+    await thread.sh('true');
+    await end();
+    await thread.call('terminal/ended');
+    await thread.call('terminal/ended');
+    const { notices } = await thread.call('thread/get');
+    expect(notices).toMatchObject([{ kind: 'warning', text: expect.stringContaining('terminal agent ran: b.txt.') }]);
+  });
+
+  test.each([
+    ['', 'SIGHUP'],
+    ["trap '' HUP", 'SIGKILL'],
+  ])('is ended by a delete, but not by one that is refused %s', async (script, signal) => {
+    const { thread, agent } = await inTerminal(script);
+    const { code, token } = await refusal(thread.call('thread/delete'));
+    expect([code, agent.signalCode]).toEqual(['WOULD_LOSE_WORK', null]);
+    const exit = once(agent, 'exit');
+    await thread.call('thread/delete', { confirm: token });
+    expect([(await exit)[1], existsSync(thread.tree)]).toEqual([signal, false]);
+  });
+
+  test('keeps a clean thread from Delete All Clean Threads, and is ended by an archive that was allowed', async () => {
+    const { backend, thread, agent } = await inTerminal();
+    await thread.land({ allow: ['TERMINAL_ACTIVE'] });
+    expect(await backend.call('storage/deleteClean', { threads: [thread.id] })).toEqual({ deleted: [], kept: [thread.id] });
+    await Promise.all([once(agent, 'exit'), thread.call('thread/archive', { allow: ['TERMINAL_ACTIVE'] })]);
+    expect(existsSync(thread.tree)).toBe(false);
+  });
+
   test('makes changes ask first, and can be released only once it is gone', async () => {
     const { path, thread, end } = await inTerminal();
-    expect(await codesOf([...changesTo(thread), () => thread.call('thread/delete')])).toEqual(['TERMINAL_ACTIVE']);
+    expect(await codesOf(changesTo(thread))).toEqual(['TERMINAL_ACTIVE']);
+    expect(await refusal(thread.land())).toMatchObject({ holder: thread.id, gone: false });
     expect((await refusal(thread.call('changeset/release'))).code).toBe('RUN_ACTIVE');
     write(path, { 'mine.txt': 'mine\n' });
     await thread.land({ allow: ['TERMINAL_ACTIVE'] });
     expect([read(path, 'a.txt'), existsSync(join(thread.tree, 'mine.txt'))]).toEqual(['1\n2\n3\n4\n', false]);
 
     await end();
-    expect((await refusal(thread.update())).message).toContain('release');
+    expect(await refusal(thread.update())).toMatchObject({ code: 'TERMINAL_ACTIVE', holder: thread.id, gone: true });
     expect(await thread.call('changeset/release')).toEqual({ released: true });
     await thread.update();
     expect(contents(thread.tree)).toEqual(contents(path));

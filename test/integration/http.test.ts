@@ -95,7 +95,11 @@ describe('routes', () => {
     const [{ token }] = await api('GET', `changesets?project=${project}`);
     await api('POST', `changesets/${id}/commit`, { branch: 'work', message: 'Work', expect: token });
     expect(git(project, 'show', 'work:b.txt')).toBe('B');
-    expect((await api('POST', `changesets/${id}/verify`)).status).toBe('none');
+    expect((await api('POST', `changesets/${id}/verify`, { expect: token })).status).toBe('none');
+    for (const route of ['update', 'verify', 'release'].map((action) => `changesets/${id}/${action}`)) {
+      expect(await refusal('POST', route, { expect: 'another' })).toEqual([409, 'STALE']);
+      expect(await refusal('POST', route, { files: ['a.txt'] })).toEqual([400, 'BAD_REQUEST']);
+    }
 
     const { landing } = await api('POST', `changesets/${id}/land`, { files: ['a.txt'] });
     expect(contents(project)).toEqual({ ...FILES, 'a.txt': 'A\n' });

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Notice, ThreadDetail } from '../../server/protocol/threads';
+import { unsandboxedNote, type Notice, type ThreadDetail } from '../../server/protocol/threads';
 import { command } from '../host/bridge';
 import { Button, Icon } from '../parts/controls';
 import { Banner } from '../parts/layout';
@@ -46,15 +46,12 @@ export function Notices({ thread, after }: { thread: ThreadDetail; after: number
   );
 }
 
-export function SandboxNote({ thread: { isolation, tree } }: { thread: ThreadDetail }): VNode | null {
-  if (isolation.sandboxed) return null;
+export function SandboxNote({ thread }: { thread: ThreadDetail }): VNode | null {
+  if (thread.isolation.sandboxed) return null;
   return (
     <p class="note">
       <Icon name="unlock" />
-      <span>
-        This thread’s shell is not sandboxed
-        {tree.kind === 'worktree' && ', and it shares git’s refs, stash, config and remotes with your checkout'}. {isolation.why}
-      </span>
+      <span>{unsandboxedNote(thread)}</span>
     </p>
   );
 }

@@ -109,6 +109,12 @@ export function RunSummary({ prompt, end, last }: Ended & { last: boolean }): VN
         </Banner>
       )}
       {files.length > 0 && <ChangedFiles prompt={prompt} end={end} />}
+      {files.length === 0 && stopReason !== 'error' && stopReason !== 'cut_off' && (
+        <p class="note">
+          <Icon name="files" />
+          This run changed no files.
+        </p>
+      )}
       <div class="run-facts">
         {dotted(
           stopReason === 'cancelled' && 'Stopped',

@@ -21,22 +21,21 @@ export interface Allowance {
 
 type Probe = { bwrap: string } | { obstacle: string };
 
-const SHARED = "Its shell is not sandboxed, and it shares git's refs, stash, config and remotes with the checkout";
 /** Root keeps its powers in a sandbox, so take away those that undo mounts or reach round them. */
 const ROOT_LIMITS =
   process.getuid?.() === 0 ? ['CAP_SYS_ADMIN', 'CAP_SYS_PTRACE', 'CAP_DAC_READ_SEARCH'].flatMap((cap) => ['--cap-drop', cap]) : [];
 const BASE = ['--dev-bind', '/', '/', '--unshare-pid', '--proc', '/proc', ...ROOT_LIMITS];
 
 async function probe(): Promise<Probe> {
-  if (process.platform !== 'linux') return { obstacle: 'the sandbox needs Linux' };
+  if (process.platform !== 'linux') return { obstacle: 'The sandbox needs Linux' };
   const bwrap = await which('bwrap', { nothrow: true });
   if (!bwrap)
-    return { obstacle: 'bubblewrap is not installed. Install the "bubblewrap" package and run "offshoot stop" to get the sandbox' };
+    return { obstacle: 'Bubblewrap is not installed. Install the "bubblewrap" package and run "offshoot stop" to get the sandbox' };
   try {
     await promisify(execFile)(bwrap, [...BASE, '/bin/sh', '-c', ':'], { timeout: 5000 });
     return { bwrap };
   } catch (error) {
-    return { obstacle: `bubblewrap cannot run here (${(error as { stderr?: string }).stderr?.trim() || 'it gave no reason'})` };
+    return { obstacle: `Bubblewrap cannot run here (${(error as { stderr?: string }).stderr?.trim() || 'it gave no reason'})` };
   }
 }
 
@@ -62,9 +61,9 @@ export class Sandbox {
   private probed?: Promise<Probe>;
 
   async isolation(wanted: boolean): Promise<Isolation> {
-    if (!wanted) return { sandboxed: false, why: `${SHARED}: trees or threads.sandbox are off.` };
+    if (!wanted) return { sandboxed: false, why: 'Trees or threads.sandbox are off.' };
     const found = await (this.probed ??= probe());
-    if ('obstacle' in found) return { sandboxed: false, why: `${SHARED}: ${found.obstacle}.` };
+    if ('obstacle' in found) return { sandboxed: false, why: `${found.obstacle}.` };
     return {
       sandboxed: true,
       why: "Sandboxed by bubblewrap: the checkout and the repository's hooks, config, index and stash are read-only.",

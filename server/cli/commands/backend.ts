@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { createRequire } from 'node:module';
 import { stopBackend } from '../../client/reach';
 import type * as Http from '../../http/main';
-import { OffshootError } from '../../protocol/errors';
+import { isRefusal, OffshootError } from '../../protocol/errors';
 import type { Cli } from '../cli';
 import { examples, wholeNumber } from '../options';
 import { safeJson } from '../safe-text';
@@ -17,11 +17,17 @@ async function serve(cli: Cli, port: number): Promise<void> {
   print(safeJson(started));
 }
 
+/** Finding the project takes git, and a missing git is one of the things to report. */
+async function doctor(cli: Cli): Promise<void> {
+  const project = await cli.project().catch((error: unknown) => (isRefusal(error, 'GIT_MISSING') ? cli.folder : Promise.reject(error)));
+  await cli.report('backend/doctor', { project }, diagnosisView);
+}
+
 export function addBackendCommands(program: Command, cli: Cli): void {
   program
     .command('doctor')
     .description('check git, the home, trees, agents and the sandbox, and list every staged changeset')
-    .action(async () => cli.show(await cli.call('backend/doctor', { project: await cli.project() }), diagnosisView));
+    .action(() => doctor(cli));
 
   program
     .command('serve')

@@ -12,6 +12,7 @@ import { note } from '../terminal';
 import { hint, render } from '../views/format';
 import { runEndView } from '../views/runs';
 import { threadsView, threadView } from '../views/threads';
+import { newThread } from './threads';
 
 type AskOptions = Partial<AgentChoice> & Pick<Ask, 'changeset'> & { thread?: string; file?: string[] };
 
@@ -44,7 +45,7 @@ async function ask(cli: Cli, given: string | undefined, { thread, file = [], cha
   const run = (id: string): Promise<void> => showRun(cli, id, () => cli.call('run/ask', { thread: id, ...request }));
   if (thread) return run(thread);
 
-  const { id } = await cli.call('thread/new', { project: await cli.project(), choice, files, text });
+  const { id } = await newThread(cli, { project: await cli.project(), choice, files, text });
   await run(id).catch(async (refusal: unknown) => {
     await discardIfEmpty(await cli.connection(), id).catch(() => undefined); // the refusal is what the user must hear
     throw refusal;

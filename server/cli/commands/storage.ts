@@ -62,7 +62,7 @@ export function addStorageCommands(program: Command, cli: Cli): void {
 
   program
     .command('delete-clean')
-    .description("delete the project's threads that hold no work")
+    .description("delete the project's threads whose trees hold no work")
     .option('--all', 'those of every project')
     .action(({ all = false }: { all?: boolean }) => deleteClean(cli, all));
 }

@@ -1,11 +1,14 @@
 import { Option, type Command } from 'commander';
 import { onceSetUp } from '../../client/ready';
-import type { NewThread } from '../../protocol/requests';
+import type { NewThread, Params } from '../../protocol/requests';
 import type { ThreadSummary } from '../../protocol/threads';
 import type { Cli } from '../cli';
 import { following } from '../follow';
 import { examples, fileOption, notEmpty, promptOption, THREAD_ID } from '../options';
-import { hint } from '../views/format';
+import { safe } from '../safe-text';
+import { note } from '../terminal';
+import { hint, render } from '../views/format';
+import { proposalView } from '../views/projects';
 import { comparisonView, forkPointView, threadDetailView, threadsView, threadView } from '../views/threads';
 
 interface NewOptions extends Pick<NewThread, 'title' | 'scope'> {
@@ -26,6 +29,26 @@ export async function showMade(cli: Cli, made: ThreadSummary): Promise<void> {
   ]);
 }
 
+/** Makes a thread. A project's first one also brings up the setup that the project's files suggest. */
+export async function newThread(cli: Cli, request: NewThread): Promise<ThreadSummary> {
+  const { project } = request;
+  const isFirst = !cli.json && (await cli.call('project/resolve', { path: project })).threads === 0;
+  const made = await cli.call('thread/new', request);
+  const proposal = isFirst && made.tree.kind !== 'off' && (await cli.call('project/settings', { project })).proposal;
+  if (proposal) note(render(proposalView(safe(proposal))));
+  return made;
+}
+
+async function fork(cli: Cli, request: Params<'thread/fork'>): Promise<void> {
+  const { takeContext, ...where } = request;
+  // The fork itself reports whatever is wrong with the request.
+  const preview = cli.json ? undefined : await cli.call('thread/forkPreview', where).catch(() => undefined);
+  await showMade(cli, await cli.call('thread/fork', request));
+  const newer = safe(preview?.newerContext ?? []).join(', ');
+  if (newer && takeContext) note(`It took your checkout's newer ${newer}.`);
+  else if (newer) note(`Your checkout has a newer ${newer} than this fork. To start from that, fork with --take-context.`);
+}
+
 export function addThreadCommands(program: Command, cli: Cli): void {
   program
     .command('new')
@@ -40,7 +63,7 @@ export function addThreadCommands(program: Command, cli: Cli): void {
     .action(async ({ title, scope, agent, tree, file }: NewOptions) => {
       const where = tree === undefined ? undefined : tree ? 'on' : 'off';
       const request: NewThread = { project: await cli.project(), title, scope, files: cli.locate(file), choice: { agent }, tree: where };
-      await showMade(cli, await cli.call('thread/new', request));
+      await showMade(cli, await newThread(cli, request));
     });
 
   program
@@ -72,9 +95,7 @@ export function addThreadCommands(program: Command, cli: Cli): void {
     .option('--now', 'start from the whole conversation and the present files')
     .option('--take-context', "take the checkout's context files, such as AGENTS.md, where they are newer")
     .addHelpText('after', examples('fork 3f2a --prompt 2', 'fork 3f2a --now'))
-    .action(async (thread: string, options: { prompt?: number; now?: boolean; takeContext?: boolean }) => {
-      await showMade(cli, await cli.call('thread/fork', { thread, ...options }));
-    });
+    .action((thread: string, options: Omit<Params<'thread/fork'>, 'thread'>) => fork(cli, { thread, ...options }));
 
   program
     .command('manifest')

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
+import { isRefusal } from '../../protocol/errors';
 import type { Cli } from '../cli';
 import { following } from '../follow';
 import { examples, notEmpty, THREAD_ID } from '../options';
@@ -18,7 +19,11 @@ async function openTerminal(cli: Cli, thread: string, agent: string | undefined)
   const exited = once(child, 'exit');
   if (agent && child.pid) await cli.call('terminal/started', { thread, pid: child.pid });
   const [exitCode] = (await exited) as [number | null];
-  if (agent) await cli.call('terminal/ended', { thread });
+  if (agent) {
+    await following(cli, thread, () => cli.call('terminal/ended', { thread }), { stops: false }).catch((error: unknown) => {
+      if (!isRefusal(error, 'NOT_FOUND')) throw error; // deleting a thread ends its terminal
+    });
+  }
   cli.show({ exitCode }, () => false);
   cli.judge(exitCode === 0);
 }

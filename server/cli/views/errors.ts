@@ -27,7 +27,7 @@ function conflictView({ path, why, yours, theirs }: Conflict): Lines {
   return ['', `${colors.bold(path)}: ${CAUSES[why]}`, side('Your change:', yours), side("The thread's change:", theirs)];
 }
 
-export function errorView({ code, message, conflicts = [], paths = [], losses = [], candidates = [] }: ErrorBody): Lines {
+export function errorView({ code, message, conflicts = [], paths = [], losses = [], candidates = [], gone, holder }: ErrorBody): Lines {
   return [
     `${colors.red(code)}: ${message}`,
     conflicts.map(conflictView),
@@ -35,6 +35,7 @@ export function errorView({ code, message, conflicts = [], paths = [], losses = 
     indent(lossesView(losses)),
     indent(table(candidates.map(({ id, title }) => [id, oneLine(title)]))),
     code === 'PATCH_CONFLICT' && ['', hint('changeset update [ID]', "To merge your changes into a thread's tree")],
+    gone && hint(`changeset release ${holder}`, 'To clear its mark'),
     ALLOWABLE_CODES.includes(code as AllowableCode) && `To go ahead anyway, add --allow ${code}.`,
   ];
 }

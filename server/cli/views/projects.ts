@@ -1,5 +1,5 @@
 import type { AgentListing } from '../../protocol/agents';
-import type { DeletePreview, Diagnosis, ProjectSettings, ProjectStorage, StorageReport, Trust } from '../../protocol/projects';
+import type { DeletePreview, Diagnosis, ProjectSettings, ProjectStorage, Proposal, StorageReport, Trust } from '../../protocol/projects';
 import { errorView, lossesView } from './errors';
 import { colors, count, hint, indent, oneLine, section, size, table, type Lines } from './format';
 
@@ -10,7 +10,16 @@ export function trustView({ trusted, files }: Trust): Lines {
   ];
 }
 
-export function settingsView({ values, trust, problems }: ProjectSettings): Lines {
+export function proposalView({ setup, copy, because }: Proposal): Lines {
+  const saving = (key: string, values: string[], purpose: string): Lines =>
+    values.length > 0 && hint(`config set ${key} '${JSON.stringify(values).replaceAll("'", `'\\''`)}'`, purpose);
+  return section(`A new tree has no ignored files. Suggested by ${because.join(', ')}:`, [
+    saving('threads.setup', setup, 'To install its dependencies'),
+    saving('threads.copy', copy, 'To copy these in'),
+  ]);
+}
+
+export function settingsView({ values, trust, problems, proposal }: ProjectSettings): Lines {
   return [
     table(
       values.map(({ key, value, layer }) => [
@@ -20,6 +29,7 @@ export function settingsView({ values, trust, problems }: ProjectSettings): Line
       ]),
     ),
     problems.map(errorView),
+    proposal && proposalView(proposal),
     trust.files.some(({ state }) => state !== 'approved') &&
       hint('trust', "The project's files are not approved as they are now. To approve them"),
   ];

@@ -1,5 +1,14 @@
 import type { ForkPoint } from '../../protocol/agents';
-import type { Comparison, Prompt, RestorePreview, SnapshotInfo, ThreadDetail, ThreadState, ThreadSummary } from '../../protocol/threads';
+import {
+  unsandboxedNote,
+  type Comparison,
+  type Prompt,
+  type RestorePreview,
+  type SnapshotInfo,
+  type ThreadDetail,
+  type ThreadState,
+  type ThreadSummary,
+} from '../../protocol/threads';
 import { diffView, filesView, lineCounts } from './files';
 import { colors, count, hint, indent, oneLine, seconds, section, shortId, table, when, type Lines } from './format';
 import { ENDINGS, itemHeading, questionView, usageText } from './runs';
@@ -15,24 +24,32 @@ const STATES: Record<ThreadState, string> = {
   damaged: colors.red('damaged'),
 };
 
-function changesText({ changes }: Pick<ThreadSummary, 'changes'>): string {
-  if (!changes?.files) return '';
+function changesText({ changes, held = 0 }: Pick<ThreadSummary, 'changes'> & { held?: number }): string {
+  if (!changes?.files) return held > 0 ? count(held, 'held file') : '';
   const warning = changes.unresolved.length > 0 ? ' unresolved' : changes.wouldConflict.length > 0 ? ' would conflict' : '';
-  return `${count(changes.files, 'file')} ${lineCounts(changes)}${colors.yellow(warning)}`;
+  return `${count(changes.files, 'file')} ${lineCounts(changes)}${colors.yellow(warning)}${held > 0 ? `, ${held} held` : ''}`;
 }
 
 export function threadView(thread: ThreadSummary): Lines {
-  const { id, title, state, problem, tree, parent, parentTitle, choice, recordedModel, changes, draft } = thread;
+  const { id, title, state, problem, tree, parent, parentTitle, choice, recordedModel, changes, draft, draftAttachments } = thread;
   const rows = table([
     ['State', `${STATES[state]}${problem ? `: ${problem}` : ''}`],
     ['Edits land in', `${tree.path} (${tree.kind === 'off' ? 'your checkout' : 'own tree, not your checkout'})`],
     tree.branch !== null && ['Branch', tree.branch],
     parent !== null && ['Forked from', `${parent} ${oneLine(parentTitle ?? '')}`],
     ['Agent', [choice.agent, choice.model ?? recordedModel, `mode ${choice.mode}`].filter(Boolean).join(', ')],
-    Boolean(changes?.files) && ['Staged', changesText(thread)],
+    changesText(thread) !== '' && ['Staged', changesText(thread)],
     ...(changes?.overlaps ?? []).map((overlap) => [`Also in ${overlap.thread}`, oneLine(overlap.paths.join(', '))]),
   ]);
-  return [`${colors.bold(id)}  ${oneLine(title)}`, indent(rows), draft !== null && section('Its prompt, unsent:', draft)];
+  return [
+    `${colors.bold(id)}  ${oneLine(title)}`,
+    indent(rows),
+    draft !== null && section('Its prompt, unsent:', draft),
+    section(
+      'Attached to it:',
+      draftAttachments.map(({ path }) => path),
+    ),
+  ];
 }
 
 /** Each fork under its parent. */
@@ -72,7 +89,7 @@ export function threadDetailView(thread: ThreadDetail): Lines {
     thread.notices.filter(({ afterPrompt }) => afterPrompt === prompt).map(({ text }) => colors.dim(text));
   return [
     threadView(thread),
-    !thread.isolation.sandboxed && indent(colors.dim(thread.isolation.why)),
+    !thread.isolation.sandboxed && indent(colors.dim(unsandboxedNote(thread))),
     thread.setup && indent(`Setup: ${thread.setup.status}`),
     noticesAfter(0),
     thread.prompts.map((prompt) => [promptView(prompt), noticesAfter(prompt.number)]),

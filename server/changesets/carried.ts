@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { hasRootRef } from '../git/repository';
 import { isBinary, readText } from '../snapshots/describe';
 import type { Change } from '../snapshots/diff';
 import type { Entry } from '../snapshots/listing';
@@ -17,9 +16,10 @@ function lineCounts(content: Buffer | undefined): Map<string, number> | undefine
   return counts;
 }
 
-/** Git leaves ORIG_HEAD after a reset or a stash. A fork or a rebuilt tree lacks that file, so the log remembers it. */
-function noteReset(thread: Thread, gitDir: string): void {
-  if (!thread.facts.wasReset && existsSync(join(gitDir, 'ORIG_HEAD'))) thread.record({ set: { wasReset: true } });
+/** Git leaves ORIG_HEAD after a reset or a stash. A fork or a rebuilt tree lacks that ref, so the log remembers it. */
+function noteReset(thread: Thread): void {
+  const own = thread.place?.git;
+  if (own && !thread.facts.wasReset && hasRootRef(own, 'ORIG_HEAD')) thread.record({ set: { wasReset: true } });
 }
 
 /**
@@ -41,9 +41,8 @@ async function lacksTheUsersLines({ thread, store }: OpenThread, commit: Commit,
 export async function undoesWork(open: OpenThread, changes: Change[]): Promise<Set<string>> {
   const { thread, checkout } = open;
   const undoing = new Set<string>();
-  const gitDir = thread.place?.git?.gitDir;
-  if (!gitDir || changes.length === 0) return undoing;
-  noteReset(thread, gitDir);
+  if (!thread.place?.git || changes.length === 0) return undoing;
+  noteReset(thread);
   const commit = await Commit.open(checkout, thread.facts.base.commit);
   const moved = new Set(changes.filter(({ from }) => !from).map(({ to }) => to?.id));
 

@@ -21,7 +21,7 @@ export async function reviewConflicts(open: OpenThread, now: Snapshot): Promise<
   const { conflicts, cleared } = open.thread.facts;
   const all = [...conflicts, ...cleared];
   const resolved = await Promise.all(all.map((conflict) => isResolved(open, now, conflict)));
-  if (all.every((conflict, row) => resolved[row] === cleared.includes(conflict))) return;
+  if (resolved.every((isCleared, row) => isCleared === row >= conflicts.length)) return;
   open.thread.record({
     set: { conflicts: all.filter((_, row) => !resolved[row]), cleared: all.filter(({ why }, row) => resolved[row] && why === 'text') },
   });

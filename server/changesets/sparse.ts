@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { mayBeSparse } from '../git/sparse';
 import type { Change } from '../snapshots/diff';
 import { inParallel } from '../system/pace';
 import type { OpenThread } from '../threads/open';
@@ -10,7 +9,7 @@ export async function widenedAmong(open: OpenThread, changes: Change[]): Promise
   const { thread, checkout } = open;
   const widened = new Set<string>();
   const added = changes.filter(({ from }) => !from);
-  if (added.length === 0 || !checkout.repository || !existsSync(join(checkout.repository.gitDir, 'info/sparse-checkout'))) return widened;
+  if (added.length === 0 || !checkout.repository || !mayBeSparse(checkout.repository)) return widened;
   // The capture reads which paths the checkout leaves out.
   const [commit] = await Promise.all([Commit.open(checkout, thread.facts.base.commit), open.captureCheckout()]);
   await inParallel(added, 32, async ({ path, to }) => {

@@ -11,7 +11,7 @@ import { log } from '../system/log';
 import { nameSome } from '../system/paths';
 import type { Base } from '../threads/log';
 import type { OpenThread } from '../threads/open';
-import { copyOuterIgnoreFiles } from '../trees/fill';
+import { copyIgnoreFiles } from '../trees/fill';
 import { follow } from '../trees/worktree';
 import { assertHasTree, stage, stagedIn } from './changeset';
 import { assertCheckoutReady, assertNotHeld, assertSameBranch, assertSaved, type Consent } from './guards';
@@ -128,7 +128,7 @@ export async function bringIn(open: OpenThread, onlyIfClean: boolean, effort: Ef
   // `latest` moves with the base, or a tree rebuilt from it would read as deleting what the base gained.
   else if (!isDeepStrictEqual(base, old)) thread.record({ set: { base, latest: now } });
 
-  if (thread.tree) copyOuterIgnoreFiles(thread.tree);
+  if (thread.tree) copyIgnoreFiles(thread.tree);
   const logFailure = (error: unknown): void => log(`The branch of ${thread.id} could not follow`, error);
   if (thread.place) await follow(thread.place, old.commit, base.commit).catch(logFailure);
   return result;

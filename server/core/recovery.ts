@@ -1,24 +1,45 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { refreshSoon } from '../changesets/changeset';
+import type { RunEnd } from '../protocol/threads';
 import { followTerminal } from '../runs/terminal';
+import { differences } from '../runs/timeline';
 import { recover } from '../snapshots/apply/settle';
+import type { Snapshot } from '../snapshots/snapshot';
 import { compactSoon, wasCompactionDue } from '../storage/compaction';
 import { ifPresent } from '../system/files';
 import type { Home } from '../system/home';
 import { log } from '../system/log';
 import type { Context } from '../threads/context';
+import type { PromptRecord } from '../threads/log';
+import { withThread, type OpenThread } from '../threads/open';
 import { isAlive } from '../threads/terminal-hold';
 import type { Thread } from '../threads/thread';
+import { readTranscript } from '../threads/transcript';
 import { discard } from '../trees/build';
 import { markedTrees, unmark, type Marker } from '../trees/markers';
 import { TreePlace } from '../trees/tree';
 
+async function recordWhatItLeft(open: OpenThread, { number, record }: PromptRecord, end: RunEnd): Promise<void> {
+  const { thread, store } = open;
+  const now = await open.capture({ scan: true });
+  const files = await differences(store, thread.snapshots[record] as Snapshot, now, false);
+  const snapshot = await open.snapshotRecord(now, 'runEnd', `After prompt ${number}`, number);
+  thread.record({ snapshot, end: { prompt: number, end: { ...end, snapshot: now.id, files } } });
+  const prompt = readTranscript(thread).at(-1);
+  if (prompt) thread.emit({ type: 'prompt', prompt });
+}
+
+/** The tree is looked at in the background, yet first in the thread's queue. The checkout may have days of the user's own work by now. */
 function markCutOff(thread: Thread): void {
   const prompt = thread.prompts.at(-1);
   if (!prompt || prompt.end) return;
   const end = { stopReason: 'cut_off' as const, ms: 0, usage: {}, snapshot: prompt.snapshot, files: [], changedOutside: [] };
   thread.recordOrRemember({ end: { prompt: prompt.number, end } });
+  if (thread.place && !thread.place.problem)
+    thread.context.background.run(`record what the cut-off run left in ${thread.id}`, () =>
+      withThread(thread, (open) => recordWhatItLeft(open, prompt, end)),
+    );
   refreshSoon(thread);
 }
 

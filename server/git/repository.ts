@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isRefusal } from '../protocol/errors';
 import { ifPresent, readTextIfPresent, statIfPresent } from '../system/files';
-import { gitQuery, gitText, type GitOptions } from './run';
+import { gitQuery, gitText, runGitSync, type GitOptions } from './run';
 
 export type ObjectFormat = 'sha1' | 'sha256';
 
@@ -60,27 +60,41 @@ export async function resolveRef(repository: Pick<Repository, 'commonDir'>, ref:
   return gitQuery(['rev-parse', '--verify', '--quiet', ref], { cwd: commonDir, env: { GIT_DIR: commonDir } });
 }
 
-export async function readHead(repository: Pick<Repository, 'gitDir' | 'commonDir'>): Promise<Head> {
-  const { gitDir, commonDir } = repository;
-  const options = { cwd: gitDir, env: { GIT_DIR: gitDir, GIT_COMMON_DIR: commonDir } };
-  const text = readTextIfPresent(join(gitDir, 'HEAD'))?.trim() ?? '';
+type GitFolders = Pick<Repository, 'gitDir' | 'commonDir'>;
+
+function inGitFolder({ gitDir, commonDir }: GitFolders): GitOptions {
+  return { cwd: gitDir, env: { GIT_DIR: gitDir, GIT_COMMON_DIR: commonDir } };
+}
+
+/** Such a repository keeps no ref as a file. */
+export function usesReftable(commonDir: string): boolean {
+  return existsSync(join(commonDir, 'reftable'));
+}
+
+/** For a working copy's own refs, such as ORIG_HEAD. */
+export function hasRootRef(repository: GitFolders, ref: string): boolean {
+  if (!usesReftable(repository.commonDir)) return existsSync(join(repository.gitDir, ref));
+  return runGitSync(['show-ref', '--exists', ref], { ...inGitFolder(repository), accept: (status) => status === 2 }).status === 0;
+}
+
+export async function readHead(repository: GitFolders): Promise<Head> {
+  const options = inGitFolder(repository);
+  const text = readTextIfPresent(join(repository.gitDir, 'HEAD'))?.trim() ?? '';
   if (OBJECT_ID.test(text)) return { branch: null, commit: text };
   const ref = /^ref: (refs\/heads\/[^.].*)$/.exec(text)?.[1] ?? (await gitQuery(['symbolic-ref', '--quiet', 'HEAD'], options));
   if (!ref) return { branch: null, commit: await gitQuery(['rev-parse', '--verify', '--quiet', 'HEAD'], options) };
   return { branch: ref.replace('refs/heads/', ''), commit: await resolveRef(repository, ref) };
 }
 
-const OPERATIONS = {
-  'rebase-merge': 'a rebase',
-  'rebase-apply': 'a rebase',
-  MERGE_HEAD: 'a merge',
-  CHERRY_PICK_HEAD: 'a cherry-pick',
-  REVERT_HEAD: 'a revert',
-};
+const OPERATION_FILES = { 'rebase-merge': 'a rebase', 'rebase-apply': 'a rebase', MERGE_HEAD: 'a merge' };
+const OPERATION_REFS = { CHERRY_PICK_HEAD: 'a cherry-pick', REVERT_HEAD: 'a revert' };
 
 /** Such as "a merge". */
-export function operationInProgress({ gitDir }: Pick<Repository, 'gitDir'>): string | undefined {
-  return Object.entries(OPERATIONS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
+export function operationInProgress(repository: GitFolders): string | undefined {
+  const marked =
+    Object.entries(OPERATION_FILES).find(([file]) => existsSync(join(repository.gitDir, file))) ??
+    Object.entries(OPERATION_REFS).find(([ref]) => hasRootRef(repository, ref));
+  return marked?.[1];
 }
 
 export function realPathIfPresent(path: string): string | undefined {

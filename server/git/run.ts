@@ -1,4 +1,4 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { OffshootError } from '../protocol/errors';
 
@@ -16,7 +16,8 @@ export interface GitResult {
   status: number;
 }
 
-export const NO_FILE = process.platform === 'win32' ? 'NUL' : '/dev/null';
+/** Git for Windows understands this too, while some of its builds refuse `NUL`. */
+export const NO_FILE = '/dev/null';
 
 /** They name a repository or change how paths are read, so an inherited one would redirect our commands. */
 const REDIRECTS =
@@ -43,10 +44,11 @@ export const PLUMBING_CONFIG = [
   'maintenance.auto=false',
 ];
 
+const PLUMBING_ARGS = PLUMBING_CONFIG.flatMap((setting) => ['-c', setting]);
+
 /** Starts plumbing: no hooks, no prompts, no optional locks and no network. */
 export function startGit(args: string[], { cwd, env, signal }: GitOptions): ChildProcessWithoutNullStreams {
-  const config = PLUMBING_CONFIG.flatMap((setting) => ['-c', setting]);
-  const child = spawn('git', [...config, ...args], { cwd, env: { ...PLUMBING_ENV, ...env }, signal, windowsHide: true });
+  const child = spawn('git', [...PLUMBING_ARGS, ...args], { cwd, env: { ...PLUMBING_ENV, ...env }, signal, windowsHide: true });
   child.stdin.on('error', () => undefined); // git may exit without reading; its status is what counts
   return child;
 }
@@ -81,6 +83,14 @@ export function runGit(args: string[], options: GitOptions): Promise<GitResult> 
     });
     child.stdin.end(options.input);
   });
+}
+
+/** Blocks, so it is only for reading a ref that is not kept as a file. */
+export function runGitSync(args: string[], { cwd, env, accept }: Omit<GitOptions, 'input' | 'signal'>): GitResult {
+  const options = { cwd, env: { ...PLUMBING_ENV, ...env }, windowsHide: true };
+  const { error, status, signal, stdout, stderr } = spawnSync('git', [...PLUMBING_ARGS, ...args], options);
+  if (status === 0 || (status !== null && accept?.(status))) return { stdout, status };
+  throw gitFailure(args, cwd, error ?? (stderr.toString() || `it ended with ${status ?? signal}`));
 }
 
 export async function git(args: string[], options: GitOptions): Promise<Buffer> {

@@ -1,6 +1,7 @@
 import type { Call } from '../protocol/connection';
-import { isRefusal, OffshootError } from '../protocol/errors';
+import { OffshootError } from '../protocol/errors';
 import type { NewThread } from '../protocol/requests';
+import { FolderTooLarge } from '../snapshots/capture/limits';
 import type { Effort } from '../snapshots/disk/pool';
 import { IGNORED, omissions, type Snapshot } from '../snapshots/snapshot';
 import { randomId } from '../system/files';
@@ -36,8 +37,8 @@ async function cut(
     if (!why) return { snapshot: await checkout.capture(undefined, effort), named: null };
   } catch (error) {
     await checkout.folder.release();
-    if (!isRefusal(error, 'LIMIT_EXCEEDED') || checkout.repository) throw error;
-    why = error.message.replace(/\. Ignore.*/, '');
+    if (!(error instanceof FolderTooLarge) || checkout.repository) throw error;
+    why = error.finding;
   }
   const named = namedPaths([...files, ...mentionedIn(text, checkout.root)], checkout.root);
   if (named.length === 0)

@@ -1,16 +1,24 @@
 import type { AgentContext, RunHost } from '../agents/agent';
-import { stage } from '../changesets/changeset';
 import { reportAsText, verify } from '../changesets/verify';
 import type { AgentChoice, AgentConditions } from '../protocol/agents';
+import type { FileChange } from '../protocol/changesets';
 import type { Client } from '../protocol/connection';
 import { OffshootError } from '../protocol/errors';
 import type { Question, QuestionItem } from '../protocol/transcript';
+import { Spellings } from '../snapshots/capture/spellings';
+import { modeOf } from '../snapshots/capture/survey';
 import { statusOf } from '../snapshots/describe';
+import { hashFile } from '../snapshots/disk/hash';
+import { stampOf } from '../snapshots/disk/stamps';
+import { sameEntry } from '../snapshots/listing';
+import { isUnknown } from '../snapshots/snapshot';
 import { randomId } from '../system/files';
-import { withThread } from '../threads/open';
+import { isGitName, onDisk } from '../system/paths';
+import { withThread, type OpenThread } from '../threads/open';
 import type { Thread } from '../threads/thread';
 import { asText, readTranscript, type OutputWriter } from '../threads/transcript';
 import { workplaceOf } from '../threads/workplace';
+import { Tree } from '../trees/tree';
 
 /** `upTo` is how many prompts an agent that starts afresh is told of. */
 export function agentContext(thread: Thread, client: Client, choice: AgentChoice, upTo = thread.prompts.length): AgentContext {
@@ -74,6 +82,24 @@ function ask(thread: Thread, { client, signal: stop, over, output, denied }: Aud
   });
 }
 
+/** How the changeset would list a file that was just read. A capture would scan the whole tree wherever it is not watched. */
+async function stagedStatus(open: OpenThread, typed: string): Promise<FileChange['status'] | undefined> {
+  const { thread, store, checkout } = open;
+  const { place, root, facts, seen = facts.latest } = thread;
+  const stamp = stampOf(onDisk(root, typed));
+  if (!place || !stamp || typed.split('/').some(isGitName)) return undefined;
+  const path = new Spellings(root).of(typed);
+  const from = await store.file(facts.base.id, path);
+  const isKnown = from ?? (await store.file(seen.id, path));
+  if (!isKnown && ((await isUnknown(store, seen, path)) || (await (thread.tree ?? new Tree(checkout, place)).ignores(path))))
+    return undefined;
+  const id = await hashFile(onDisk(root, path), false, { format: store.format });
+  if (typeof id !== 'string') return undefined;
+  const change = { path, from, to: { id, mode: modeOf(stamp) } };
+  if (sameEntry(from, change.to)) return undefined;
+  return statusOf(change);
+}
+
 /** What an agent can do during one run. */
 export function hostFor(thread: Thread, audience: Audience): RunHost {
   const { client, signal, over, output, started } = audience;
@@ -84,11 +110,7 @@ export function hostFor(thread: Thread, audience: Audience): RunHost {
     output: (step) => output.write(step),
     offer: (offer) => thread.emit({ type: 'offer', offer: (thread.offer = offer) }),
     ask: (question) => ask(thread, audience, question),
-    staged: async (path) => {
-      const staged = thread.place && (await withThread(thread, stage));
-      const change = staged?.changes.find((candidate) => candidate.path === path);
-      return change && statusOf(change);
-    },
+    staged: (path) => withThread(thread, (open) => stagedStatus(open, path)),
     verify: async () => reportAsText(await verify(thread, client, AbortSignal.any([signal, over]))),
   };
 }

@@ -59,7 +59,7 @@ export function isBinary(content: Buffer): boolean {
   return content.subarray(0, 8000).includes(0);
 }
 
-/** Unified hunks between two contents, or undefined when either is not text or they are too unlike to compare quickly. */
+/** Unified hunks between two contents, or undefined when either is not text. Texts too unlike to compare quickly give one hunk. */
 export function hunksBetween(before: Buffer | undefined, after: Buffer | undefined): string | undefined {
   if (!before || !after || isBinary(before) || isBinary(after)) return undefined;
   // Decoding as UTF-8 would make different bytes of another encoding look alike.

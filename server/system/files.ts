@@ -3,6 +3,7 @@ import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { randomBytes } from 'node:crypto';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { promisify } from 'node:util';
+import { ancestorsOf, onDisk } from './paths';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as NodeJS.ErrnoException | undefined)?.code ?? '');
@@ -10,6 +11,11 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 
 export function isAbsent(error: unknown): boolean {
   return hasCode(error, 'ENOENT', 'ENOTDIR');
+}
+
+/** The path is there, but cannot be read: for its permissions, its length, or another program's lock. */
+export function isDenied(error: unknown): boolean {
+  return hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG');
 }
 
 /** Undefined only for a path that is not there; any other failure is thrown. */
@@ -24,6 +30,11 @@ export function ifPresent<T>(read: () => T): T | undefined {
 
 export function statIfPresent(path: PathLike): Stats | undefined {
   return ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+/** Whether only real folders lie above the path. */
+export function isReachable(root: string, path: string): boolean {
+  return ancestorsOf(path).every((folder) => statIfPresent(onDisk(root, folder))?.isDirectory());
 }
 
 export function readTextIfPresent(path: PathLike): string | undefined {

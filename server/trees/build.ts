@@ -1,10 +1,11 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { resolveRef } from '../git/repository';
-import { diff } from '../snapshots/diff';
+import { skipOutsideCone } from '../git/sparse';
+import { diff, type Change } from '../snapshots/diff';
 import type { Effort } from '../snapshots/disk/pool';
 import { allFinished } from '../system/pace';
 import type { Checkout } from './checkout';
-import { copyOuterIgnoreFiles, fill } from './fill';
+import { copyIgnoreFiles, copyOuterIgnoreFiles, fill } from './fill';
 import { mark } from './markers';
 import type { Trash } from './trash';
 import { branchOf, Tree, type TreePlace } from './tree';
@@ -59,6 +60,16 @@ export async function finish(made: Draft, target: string, start: string | null, 
     if (commit !== made.commit) await resetWaitingIndex(tree, commit);
     await attach(place, checkout.repository, commit, tip !== null);
   };
-  await allFinished([connect(), diff(store, present.id, target).then((changes) => folder.apply({ changes, signal }))]);
+  const reachTarget = async (): Promise<Change[]> => {
+    const changes = await diff(store, present.id, target);
+    await folder.apply({ changes, signal });
+    return changes;
+  };
+  // A fork can adopt a spare before this backend has looked at the checkout.
+  const isUnseen = !checkout.folder.state && made.snapshot !== store.empty && existsSync(checkout.root);
+  const [, changes] = await allFinished([connect(), reachTarget(), isUnseen ? checkout.capture(undefined, { signal }) : undefined]);
+  copyIgnoreFiles(tree);
+  // The cone may have been narrowed since the draft was filled.
+  if (place.git && changes.some(({ to }) => !to)) await skipOutsideCone(place.git);
   return tree;
 }

@@ -1,7 +1,7 @@
 import { constants, existsSync, type Stats } from 'node:fs';
 import { chmod, copyFile, mkdir, readdir, realpath, utimes } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { hasCode, isAbsent, isInside, statIfPresent } from '../system/files';
+import { hasCode, isAbsent, isInside, isReachable, statIfPresent } from '../system/files';
 import { inParallel, paced } from '../system/pace';
 import { ancestorsOf, baseName, childPath, isGitName, onDisk, pathFromBytes } from '../system/paths';
 import { copyLink } from './copy-links';
@@ -43,10 +43,8 @@ function copyable({ checkout, tree }: CopyInOptions, path: string): Stats | unde
 async function startingPoints({ checkout, prefix, ignored }: CopyInOptions): Promise<string[]> {
   const paths = ignored.map((path) => posix.normalize(path).replace(/\/$/, '')).filter((path) => !/^(\.\.?(\/|$)|\/)/.test(path));
   if (paths.some((path) => `${prefix}/`.startsWith(`${path}/`))) return childrenOf(checkout, prefix);
-  const throughNoLink = (path: string): boolean =>
-    ancestorsOf(path).every((folder) => statIfPresent(onDisk(checkout, folder))?.isDirectory());
   const points: string[] = [];
-  await paced(paths, (path) => (prefix === '' || path.startsWith(`${prefix}/`)) && throughNoLink(path) && points.push(path));
+  await paced(paths, (path) => (prefix === '' || path.startsWith(`${prefix}/`)) && isReachable(checkout, path) && points.push(path));
   return points;
 }
 

@@ -1,14 +1,15 @@
-import { copyFileSync } from 'node:fs';
+import { constants, copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TEMPORARY_NAME } from '../snapshots/apply/journal';
+import { makeWay } from '../snapshots/apply/places';
 import { writeEntry } from '../snapshots/apply/write';
 import { allFolders, type FolderState } from '../snapshots/capture/state';
 import type { CopiedFolder, FolderToCopy } from '../snapshots/disk/copy';
 import { onWorkers, type Effort } from '../snapshots/disk/pool';
-import { CTIME, isRacy, STAMP, stampOf, StampTable, type Stamp, type Stamped } from '../snapshots/disk/stamps';
+import { CTIME, isRacy, namesOf, STAMP, stampOf, StampTable, type Stamp, type Stamped } from '../snapshots/disk/stamps';
 import { FOLDER } from '../snapshots/listing';
 import type { Store } from '../snapshots/store';
-import { ifPresent } from '../system/files';
+import { ifPresent, statIfPresent } from '../system/files';
 import { allFinished, paced } from '../system/pace';
 import { ancestorsOf, childPath, onDisk } from '../system/paths';
 import type { Tree } from './tree';
@@ -45,6 +46,25 @@ async function complete(
     written.set(name, stampOf(file));
   });
   return new StampTable({ names, stamps }).with(written).stamped;
+}
+
+/** The `.gitignore` files that are themselves ignored. */
+function* omittedIgnoreFiles(state: FolderState | undefined, folder = ''): Generator<string> {
+  if (!state?.omitted) return;
+  // Python's tools write their own, and refuse to make a virtual environment in a folder that holds something.
+  if (state.omitsRules && !namesOf(state).includes('pyvenv.cfg')) yield childPath(folder, '.gitignore');
+  for (const [name, inner] of state.below) if (inner.omitted) yield* omittedIgnoreFiles(inner, childPath(folder, name));
+}
+
+/** Brings the rules that no snapshot holds. A file that is in the tree stays, since the store has no copy of it. */
+export function copyIgnoreFiles(tree: Tree): void {
+  const { checkout, place } = tree;
+  copyOuterIgnoreFiles(tree);
+  for (const path of omittedIgnoreFiles(checkout.folder.state)) {
+    const [from, to] = [onDisk(checkout.root, path), onDisk(place.root, path)];
+    if (statIfPresent(from)?.isFile() && makeWay(place.root, path) && !statIfPresent(to))
+      ifPresent(() => copyFileSync(from, to, constants.COPYFILE_EXCL));
+  }
 }
 
 export function copyOuterIgnoreFiles({ checkout: { repository }, place }: Tree): void {

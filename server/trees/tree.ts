@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Repository } from '../git/repository';
-import type { RuleSource } from '../snapshots/capture/rules';
+import { Rules, type RuleSource } from '../snapshots/capture/rules';
 import { Folder } from '../snapshots/folder';
 import { statIfPresent } from '../system/files';
 import type { Home } from '../system/home';
@@ -88,6 +88,13 @@ export class Tree {
         hasGit || statIfPresent(onDisk(checkout.root, childPath(path, '.git'))) ? this.nestedRules(path, hasGit) : undefined,
       onActivity: () => project.surroundings.onActivity(place.root),
     });
+  }
+
+  /** Asks git about one path, without the cost of a capture. */
+  async ignores(path: string): Promise<boolean> {
+    const rules = new Rules(this.rules());
+    const [isIgnored = false] = await rules.ignored([path]).finally(() => rules.rest());
+    return isIgnored;
   }
 
   private rules(): RuleSource {

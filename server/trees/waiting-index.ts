@@ -4,7 +4,7 @@ import { PLAIN_INDEX, readIndex } from '../git/read-index';
 import { inRepository } from '../git/repository';
 import { git } from '../git/run';
 import type { CopiedFolder } from '../snapshots/disk/copy';
-import { CTIME, kindOf, MTIME, SIZE, StampTable } from '../snapshots/disk/stamps';
+import { kindOf, StampTable, statOf } from '../snapshots/disk/stamps';
 import { paced } from '../system/pace';
 import { baseName, parentPath } from '../system/paths';
 import type { PlannedFolder } from './fill';
@@ -41,8 +41,7 @@ export async function prepareIndex(
     const row = place?.table.rowOf(baseName(entry.path)) ?? -1;
     const stamp = row < 0 ? undefined : place?.table.at(row);
     if (!place || !stamp || kindOf(stamp) === 'folder') return undefined;
-    const stat = { size: stamp[SIZE] ?? 0, mtimeMs: stamp[MTIME] ?? 0, ctimeMs: stamp[CTIME] ?? 0 };
-    if (index.isPlain(entry) && index.matches(entry, stat, writtenMs)) return clean.push({ entry, at: place.at, row });
+    if (index.isPlain(entry) && index.matches(entry, statOf(stamp), writtenMs)) return clean.push({ entry, at: place.at, row });
     return project.store.listing(place.files).then((listing) => {
       if (listing.get(baseName(entry.path))?.id === index.id(entry)) clean.push({ entry, at: place.at, row });
       else index.setStat(entry);

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { inRepository, readHead, resolveRef, type Repository } from '../git/repository';
-import { git, runGit } from '../git/run';
+import { inRepository, readHead, resolveRef, usesReftable, type Repository } from '../git/repository';
+import { git, runGit, runGitSync } from '../git/run';
+import { skipOutsideCone } from '../git/sparse';
 import { isRefusal, OffshootError } from '../protocol/errors';
 import { hasCode, ifPresent, readTextIfPresent } from '../system/files';
 import { Queue } from '../system/queue';
@@ -46,6 +47,7 @@ export async function attach(place: TreePlace, repository: Repository, commit: s
     rmSync(dirname(stub), { recursive: true, force: true });
   }
   await moveFile(place.waitingIndex, join(gitDir, 'index'));
+  await skipOutsideCone(place.git);
 }
 
 async function moveFile(from: string, to: string): Promise<void> {
@@ -59,6 +61,10 @@ async function moveFile(from: string, to: string): Promise<void> {
 }
 
 export function isCheckedOut(commonDir: string, ref: string): boolean {
+  if (usesReftable(commonDir)) {
+    const { stdout } = runGitSync(['worktree', 'list', '--porcelain', '-z'], { cwd: commonDir, env: { GIT_DIR: commonDir } });
+    return stdout.includes(`\0branch ${ref}\0`);
+  }
   const others = ifPresent(() => readdirSync(join(commonDir, 'worktrees'))) ?? [];
   return [commonDir, ...others.map((name) => join(commonDir, 'worktrees', name))].some(
     (dir) => readTextIfPresent(join(dir, 'HEAD'))?.trim() === `ref: ${ref}`,
@@ -92,4 +98,5 @@ export async function follow(place: TreePlace, known: string | null, commit: str
   if ((await runGit(['read-tree', '-m', '-i', head.commit, commit], failsSoftly)).status !== 0)
     await git(['read-tree', '--reset', '-i', commit], options);
   await git(['update-ref', '-m', 'offshoot: follow the checkout', 'HEAD', commit, head.commit], options);
+  await skipOutsideCone(place.git, head.commit);
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { contents, git, read, write } from '../support/folders';
 import type { RunningBackend } from '../support/running-backend';
 import { project, refusal, sharedBackend, shell, starterFor } from '../support/threads';
@@ -95,6 +95,47 @@ describe('the main job works', () => {
     const { backend, path } = project(FILES, { home, config: { threads: { spares: 0 } } });
     shell(path, `${MANY}; git gc -q`);
     await worksIn(backend, path);
+  });
+});
+
+describe('with its refs in a reftable', () => {
+  beforeEach(({ skip }) => skip(!shell(tmpdir(), 'git init -h 2>&1 || true').includes('ref-format'), 'reftables need git 2.45 or later'));
+  const reftable = (setUp = 'true') => make(FILES, { setUp: `${REMAKE('--ref-format=reftable')}; ${setUp}` });
+
+  test('the main job works', () => {
+    const { backend, path } = reftable();
+    return worksIn(backend, path);
+  });
+
+  test('a branch that is checked out is neither committed to nor deleted', async () => {
+    const { path, start } = reftable();
+    const thread = await start();
+    await thread.sh('echo more >> a.txt');
+    await thread.commit('work');
+    shell(path, `git worktree add -q ../other work; git checkout -q --ignore-other-worktrees offshoot/${thread.id}`);
+    await thread.sh('echo again >> a.txt');
+    expect((await refusal(thread.commit('work'))).message).toContain('checked out');
+    await thread.drop();
+    await thread.call('thread/delete');
+    expect(git(path, 'log', '--format=%s')).toBe('first');
+  });
+
+  test('a reset over carried-in work is noticed', async () => {
+    const thread = await reftable('echo mine >> a.txt').start();
+    await thread.sh('echo agent > a.txt');
+    expect(await thread.changes()).toEqual(['modified a.txt']);
+    await thread.sh('git reset -q --hard; echo agent >> a.txt');
+    expect(await thread.changes()).toEqual(['modified a.txt (undoes)']);
+  });
+
+  test.each(['cherry-pick', 'revert'])('nothing lands during a %s', async (operation) => {
+    const { path, start } = reftable('for n in 1 2; do echo $n > b.txt; git commit -qam $n; done');
+    const thread = await start();
+    await thread.sh('echo more >> a.txt');
+    shell(path, `git ${operation} HEAD~ || true`);
+    expect(await refusal(thread.land())).toMatchObject({ code: 'CHECKOUT_BUSY', message: expect.stringContaining(operation) });
+    shell(path, `git ${operation} --abort`);
+    await thread.land();
   });
 });
 

@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { git, read, write } from '../support/folders';
 import { eventually, LOCAL, projectWith, SHARED } from '../support/project-steps';
+import { wholeState } from '../support/untouched';
 
 const json = JSON.stringify;
 const withSetup = (...setup: string[]) => ({ [SHARED]: json({ threads: { setup } }) });
@@ -44,6 +45,21 @@ describe('an npm workspace with an ignored .env', () => {
     expect(await backend.call('changeset/verify', { thread })).toMatchObject({ status: 'failed' });
     expect((await changes(thread)).map(({ path }) => path)).toEqual(['packages/sum/index.js']);
     execFileSync('npm', ['test'], { cwd: project, env: backend.env });
+  });
+
+  test('leaves the checkout untouched by an install in its copied node_modules', async () => {
+    const files = { ...WORKSPACE, 'extra/package.json': json({ name: 'extra', version: '1.0.0' }) };
+    const { backend, project, open, run } = projectWith(files, {
+      env: NPM,
+      config: { threads: { copy: ['node_modules'], sandbox: 'off' } },
+    });
+    execFileSync('npm', ['install'], { cwd: project, env: backend.env });
+    const before = wholeState(project);
+    const { id: thread, tree, setup } = await open();
+    expect(setup).toMatchObject({ copied: ['node_modules'] });
+    // Appending writes in place, which would reach the checkout through a hard link.
+    await run(thread, 'echo >> node_modules/.package-lock.json && npm install --install-links ./extra');
+    expect([existsSync(join(tree.path, 'node_modules/extra/package.json')), wholeState(project)]).toEqual([true, before]);
   });
 });
 

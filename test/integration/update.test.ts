@@ -31,6 +31,20 @@ describe("an update merges the user's work", () => {
     expect(contents(path)).toEqual({ 'a.txt': text('mine', '2', 'agent').toString('latin1') });
   });
 
+  test('in UTF-16 only whole, since its lines do not end at a byte', async () => {
+    const text = (...lines: string[]) => Buffer.from(`\ufeff${lines.join('\r\n')}\r\n`, 'utf16le');
+    const [old, agents, mine] = [text('1', '\u4e0a', '3'), text('1', '\u4e0a', 'agent'), text('mine', '\u4e0a', '3')];
+    const { path, thread } = await diverged('true', 'true', { both: old, mine: old });
+    write(thread.tree, { both: agents });
+    write(path, { both: mine, mine });
+    expect((await thread.update()).conflicts).toMatchObject([{ path: 'both', why: 'binary' }]);
+    const merged = { both: agents.toString('latin1'), mine: mine.toString('latin1') };
+    expect(contents(thread.tree)).toEqual(merged);
+    await thread.call('changeset/resolve', { path: 'both', take: 'thread' });
+    await thread.land({ allow: ['WOULD_UNDO_WORK'] });
+    expect(contents(path)).toEqual(merged);
+  });
+
   test('of every kind, after a safety snapshot, and leaves the checkout alone', async () => {
     const user = 'chmod +x a.txt; rm b.txt; mkdir b.txt; echo in > b.txt/x; mv src lib; ln -s a.txt link; echo same > both';
     const { path, thread } = await diverged('echo 6 >> a.txt; echo same > both', user);

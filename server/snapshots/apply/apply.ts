@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { relative } from 'node:path';
 import { OffshootError, type Conflict } from '../../protocol/errors';
-import { isAbsent, randomId, statIfPresent } from '../../system/files';
+import { isAbsent, isReachable, randomId, statIfPresent } from '../../system/files';
 import { appendLines, type PendingLine } from '../../system/jsonl';
 import { allFinished, inParallel, paced } from '../../system/pace';
 import { nameSome, onDisk } from '../../system/paths';
@@ -9,7 +9,7 @@ import type { Change } from '../diff';
 import type { Store } from '../store';
 import { finish, syncFolders } from './endings';
 import { temporary, writeJournal, type Journal } from './journal';
-import { isReachable, makeWay, moveIfFree, removeEmptyFolders } from './places';
+import { makeFolderIfFree, makeWay, moveIfFree, removeEmptyFolders, statAt } from './places';
 import { contentAt, holds, plan, type Step } from './plan';
 import { ensureSettled, settleFailed, tidyUp } from './settle';
 import { writeEntry } from './write';
@@ -49,13 +49,11 @@ function writeNew(journal: Journal, request: Apply): Promise<void> {
 }
 
 async function swap(journal: Journal): Promise<void> {
-  const { root, format, steps } = journal;
+  const { root, format, steps, oldFolders, newFolders } = journal;
   const refuse = (path: string, why: Conflict['why']): never => {
     throw conflictError(root, [{ path, why }]);
   };
-  // Removals go first, since one may free the place of a folder or a file.
-  const rows = [...steps.entries()].sort(([, a], [, b]) => Number(Boolean(a.to)) - Number(Boolean(b.to)));
-  await paced(rows, ([row, { path, old, to }]) => {
+  const take = ([row, { path, old, to }]: [number, Step]): void => {
     const place = onDisk(root, path);
     if (old) {
       if (!isReachable(root, path)) refuse(path, 'deleted');
@@ -67,7 +65,14 @@ async function swap(journal: Journal): Promise<void> {
       }
     } else if (!makeWay(root, path) || (statIfPresent(place)?.isDirectory() && !removeEmptyFolders(root, path))) refuse(path, 'blocked');
     if (to && !moveIfFree(temporary(journal, row, 'new'), place)) refuse(path, 'created');
-  });
+  };
+  const rows = [...steps.entries()];
+  const [removals, writes] = [rows.filter(([, { to }]) => !to), rows.filter(([, { to }]) => to)];
+  // Removals go first, since one may free the place of a folder or a file.
+  await paced(removals, take);
+  await paced(oldFolders, ([folder]) => statAt(root, folder) && !removeEmptyFolders(root, folder) && refuse(folder, 'blocked'));
+  if (oldFolders.length > 0) await paced(newFolders, (folder) => makeFolderIfFree(root, folder));
+  await paced(writes, take);
   // A save that came between the check and the swap is in the displaced file.
   await paced(rows, async ([row, { path, old }]) => {
     if (old && !holds(await contentAt(temporary(journal, row, 'old'), format), old)) refuse(path, 'edited');

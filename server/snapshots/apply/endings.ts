@@ -1,11 +1,12 @@
-import { chmodSync, mkdirSync, renameSync, unlinkSync } from 'node:fs';
+import { renameSync, unlinkSync } from 'node:fs';
 import { statIfPresent, syncFolder } from '../../system/files';
 import { log } from '../../system/log';
 import { inParallel, paced } from '../../system/pace';
 import { ancestorsOf, baseName, childPath, onDisk, parentPath } from '../../system/paths';
+import { folded } from '../capture/spellings';
 import { temporary, type Journal } from './journal';
-import { makeWay, moveIfFree, removeIfEmpty, removeIfPresent, statAt } from './places';
-import { contentAt, folded, holds, type Step } from './plan';
+import { makeFolderIfFree, makeWay, moveIfFree, removeIfEmpty, removeIfPresent, statAt } from './places';
+import { contentAt, holds, type Step } from './plan';
 
 // The two ways in which an apply ends. Either can be cut short at any point, and run again.
 
@@ -58,12 +59,7 @@ export async function rollBack(journal: Journal): Promise<void> {
   const { root, steps, newFolders, oldFolders } = journal;
   await removeNew(journal);
   await paced(newFolders.toReversed(), (folder) => removeIfEmpty(root, folder));
-  await paced(oldFolders, ([folder, mode]) => {
-    const place = onDisk(root, folder);
-    if (!makeWay(root, folder) || statIfPresent(place)) return;
-    mkdirSync(place, mode);
-    chmodSync(place, mode); // the umask took some away
-  });
+  await paced(oldFolders, ([folder, mode]) => makeFolderIfFree(root, folder, mode));
   await paced(steps.entries(), async ([row, step]) => {
     const old = temporary(journal, row, 'old');
     if (statIfPresent(old) && !(makeWay(root, step.path) && moveIfFree(old, onDisk(root, step.path)))) await discardOld(journal, row, step);

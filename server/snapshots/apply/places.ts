@@ -1,14 +1,9 @@
-import { linkSync, mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync, unlinkSync, type Stats } from 'node:fs';
-import { hasCode, statIfPresent } from '../../system/files';
+import { chmodSync, linkSync, mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync, unlinkSync, type Stats } from 'node:fs';
+import { hasCode, isReachable, statIfPresent } from '../../system/files';
 import { ancestorsOf, childPath, onDisk } from '../../system/paths';
 import { readNames } from '../disk/stamps';
 
 // Small changes to a folder that neither pass through a link nor overwrite anything.
-
-/** Whether only real folders lie above the path. */
-export function isReachable(root: string, path: string): boolean {
-  return ancestorsOf(path).every((folder) => statIfPresent(onDisk(root, folder))?.isDirectory());
-}
 
 export function statAt(root: string, path: string): Stats | undefined {
   return isReachable(root, path) ? statIfPresent(onDisk(root, path)) : undefined;
@@ -21,6 +16,19 @@ export function makeWay(root: string, path: string): boolean {
     if (!stats) mkdirSync(onDisk(root, folder));
     return !stats || stats.isDirectory();
   });
+}
+
+/** Does not look first: a FUSE or network disk goes on answering for a folder that was just removed under another spelling. */
+export function makeFolderIfFree(root: string, folder: string, mode?: number): void {
+  const place = onDisk(root, folder);
+  if (!makeWay(root, folder)) return;
+  try {
+    mkdirSync(place, mode);
+  } catch (error) {
+    if (statIfPresent(place)) return;
+    throw error;
+  }
+  if (mode !== undefined) chmodSync(place, mode); // the umask took some away
 }
 
 /** Moves a file into place unless something is there. A plain rename would overwrite a save that came just before. */

@@ -4,6 +4,7 @@ import { OffshootError, type Conflict } from '../../protocol/errors';
 import { statIfPresent } from '../../system/files';
 import { paced } from '../../system/pace';
 import { ancestorsOf, childPath, isGitName, onDisk } from '../../system/paths';
+import { Spellings } from '../capture/spellings';
 import type { Change } from '../diff';
 import { hashFile } from '../disk/hash';
 import { readNames } from '../disk/stamps';
@@ -28,7 +29,7 @@ export interface Plan {
   conflicts: Conflict[];
   /** Folders that do not exist yet, outermost first. */
   newFolders: string[];
-  /** Folders that give way to a file, outermost first, with their permissions. */
+  /** Folders that give way to a file or to another spelling of their name, outermost first, with their permissions. */
   oldFolders: [path: string, mode: number][];
 }
 
@@ -55,58 +56,69 @@ export function holds(content: Awaited<ReturnType<typeof contentAt>>, entry: Ent
   return content && entry ? content.id === entry.id && content.isLink === (entry.mode === LINK) : content === undefined && !entry;
 }
 
-export const folded = (path: string): string => path.normalize().toLowerCase();
+function remembering<T>(answer: (path: string) => T): (path: string) => T {
+  const answers = new Map<string, T>();
+  return (path) => (answers.has(path) ? answers : answers.set(path, answer(path))).get(path) as T;
+}
 
 /** Checks every path against its `from` side by content, and never looks through a link. */
 export async function plan(root: string, format: ObjectFormat, changes: Change[]): Promise<Plan> {
   const removed = new Set(changes.filter(({ to }) => !to).map(({ path }) => path));
-  const removedFolded = new Map([...removed].map((path) => [folded(path), path]));
-  const written = new Set(changes.filter(({ to }) => to).map(({ path }) => path));
-  const folderStats = new Map<string, Stats | undefined>();
-  const folderAt = (path: string): Stats | undefined =>
-    (folderStats.has(path) ? folderStats : folderStats.set(path, statIfPresent(onDisk(root, path)))).get(path);
+  const spellings = new Spellings(root);
+  // What takes a path's place. Where case does not tell names apart, that may be spelled otherwise, and is then another path.
+  const occupantOf = (path: string): { path: string; stats: Stats } | undefined => {
+    const stats = statIfPresent(onDisk(root, path));
+    return stats && { path: spellings.of(path), stats };
+  };
+  const occupantAbove = remembering(occupantOf);
+  const isFolder = (path: string): boolean => {
+    const occupant = occupantAbove(path);
+    return occupant?.path === path && occupant.stats.isDirectory();
+  };
   const result: Plan = { steps: [], conflicts: [], newFolders: [], oldFolders: [] };
-  const givesWay = (path: string): boolean => {
+  const givesWay: (path: string) => boolean = remembering((path) => {
     const stats = statIfPresent(onDisk(root, path));
     if (!stats?.isDirectory()) return removed.has(path);
     result.oldFolders.push([path, stats.mode & 0o7777]);
     return readNames(onDisk(root, path)).every((name) => givesWay(childPath(path, name)));
-  };
-  // Where case does not tell names apart, the new name of a renamed file finds the old one.
-  const isOldName = (path: string, stats: Stats): boolean => {
-    const other = removedFolded.get(folded(path));
-    return other !== undefined && other !== path && stats.nlink === 1 && statIfPresent(onDisk(root, other))?.ino === stats.ino;
-  };
+  });
 
   await paced(changes, async ({ path, from, to }) => {
     assertSafePath(path);
     const refuse = (why: Conflict['why']): unknown => result.conflicts.push({ path, why });
     const ancestors = ancestorsOf(path);
-    const gap = ancestors.findIndex((folder) => !folderAt(folder)?.isDirectory());
-    const obstacle = ancestors[gap];
-    if (obstacle !== undefined && folderAt(obstacle) && !removed.has(obstacle) && to) return refuse('blocked');
+    const gap = ancestors.find((folder) => !isFolder(folder));
+    const obstacle = gap === undefined ? undefined : occupantAbove(gap);
+    if (obstacle && to && !givesWay(obstacle.path)) return refuse('blocked');
 
-    let stats = gap < 0 ? statIfPresent(onDisk(root, path)) : undefined;
-    if (stats?.isDirectory() && !from && !givesWay(path)) return refuse('blocked');
-    if (stats && !from && (stats.isDirectory() || isOldName(path, stats))) stats = undefined;
+    const occupant = gap === undefined ? occupantOf(path) : undefined;
+    const isInTheWay = occupant && !from && (occupant.path !== path || occupant.stats.isDirectory());
+    if (isInTheWay && !givesWay(occupant.path)) return refuse(occupant.stats.isDirectory() ? 'blocked' : 'created');
+    const stats = occupant?.path === path && !isInTheWay ? occupant.stats : undefined;
     const content = stats && (await contentAt(onDisk(root, path), format, stats));
     const executable = to && (from?.mode === EXECUTABLE) !== (to.mode === EXECUTABLE) ? to.mode === EXECUTABLE : undefined;
     const isDone = holds(content, to);
     if (isDone && (executable === undefined || process.platform === 'win32' || executable === Boolean((stats?.mode ?? 0) & 0o100))) return;
     if (!isDone && !holds(content, from)) return refuse(content === undefined ? 'deleted' : from ? 'edited' : 'created');
 
-    const lasting = ancestors.findIndex((folder, depth) => depth === gap || written.has(folder));
-    const near = ancestors[(lasting < 0 ? ancestors.length : lasting) - 1] ?? '';
     result.steps.push({
       path,
       old: isDone ? to : from,
       to,
-      near,
+      near: '',
       executable,
       stats: stats?.isFile() ? { mode: stats.mode, uid: stats.uid, gid: stats.gid } : undefined,
     });
-    if (gap >= 0 && to) result.newFolders.push(...ancestors.slice(gap));
+    if (gap !== undefined && to) result.newFolders.push(...ancestors.slice(ancestors.indexOf(gap)));
     return;
+  });
+
+  const leaving = new Set(result.oldFolders.map(([folder]) => folder));
+  await paced(result.steps, (step) => {
+    for (const folder of ancestorsOf(step.path)) {
+      if (!isFolder(folder) || leaving.has(folder)) break;
+      step.near = folder;
+    }
   });
   return { ...result, newFolders: [...new Set(result.newFolders)] };
 }

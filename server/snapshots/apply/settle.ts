@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { OffshootError, toErrorBody } from '../../protocol/errors';
-import { isInside, statIfPresent } from '../../system/files';
+import { isInside, isReachable, statIfPresent } from '../../system/files';
 import { appendLine, readLines, syncLog } from '../../system/jsonl';
 import { log } from '../../system/log';
 import { allFinished, paced } from '../../system/pace';
@@ -10,7 +10,7 @@ import { Queue } from '../../system/queue';
 import { Store } from '../store';
 import { finish, rollBack, syncFolders } from './endings';
 import { journalPath, readJournal, temporary, type Journal } from './journal';
-import { isReachable, removeIfPresent, statAt } from './places';
+import { removeIfPresent, statAt } from './places';
 import { contentAt, holds } from './plan';
 import { writeEntry } from './write';
 

@@ -56,7 +56,9 @@ export async function assemble(store: Store, visits: Visit[]): Promise<{ state: 
     }
     const { names, stamps } = visit.stamps.stamped;
     const listings = { files: await store.putListing(old?.files, files), omitted: await store.putListing(old?.omitted, omitted) };
-    state = { names, stamps, below: below.size > 0 ? below : NOTHING_BELOW, ...listings };
+    const rules = visit.verdicts.get('.gitignore');
+    const omitsRules = visit.verdicts.has('.gitignore') ? rules && 'why' in rules : old?.omitsRules;
+    state = { names, stamps, below: below.size > 0 ? below : NOTHING_BELOW, ...listings, ...(omitsRules && { omitsRules }) };
     states.set(visit, state);
     visit.verdicts.clear();
   });

@@ -4,6 +4,13 @@ import type { Limits } from '../../protocol/projects';
 
 const shown = (bytes: number): string => prettyBytes(bytes, { binary: true });
 
+/** A folder is past a limit as a whole. `finding` says which, without the remedy. */
+export class FolderTooLarge extends OffshootError {
+  constructor(readonly finding: string) {
+    super('LIMIT_EXCEEDED', `${finding}. Ignore some, or raise the limit.`);
+  }
+}
+
 /** Counts the untracked files that one capture takes in. Tracked files have no limit. */
 export class UntrackedBudget {
   private files = 0;
@@ -30,9 +37,6 @@ export class UntrackedBudget {
           ? `${shown(copyBytes)} (limits.copyBytes)`
           : '';
     if (!limit) return undefined;
-    throw new OffshootError(
-      'LIMIT_EXCEEDED',
-      `${this.root} holds more than ${limit} that git neither tracks nor ignores. Ignore some, or raise the limit.`,
-    );
+    throw new FolderTooLarge(`${this.root} holds more than ${limit} that git neither tracks nor ignores`);
   }
 }

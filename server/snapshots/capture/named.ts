@@ -1,19 +1,22 @@
 import { OffshootError } from '../../protocol/errors';
 import type { Limits } from '../../protocol/projects';
-import { ancestorsOf, childPath, isGitName, onDisk } from '../../system/paths';
-import { statIfPresent } from '../../system/files';
+import { childPath, isGitName, onDisk } from '../../system/paths';
+import { isReachable } from '../../system/files';
 import { withChanges } from '../diff';
 import { kindOf, readNames, SIZE, stampOf } from '../disk/stamps';
 import type { Snapshot } from '../snapshot';
 import type { Store } from '../store';
 import { UntrackedBudget } from './limits';
+import { Spellings } from './spellings';
 import { modeOf } from './survey';
 
 /** A snapshot of only these files and folders, for a checkout that is too large to take whole. */
 export async function captureNamed(store: Store, root: string, named: string[], limits: Limits): Promise<Snapshot> {
   const budget = new UntrackedBudget(root, limits);
   const files: { path: string; isLink: boolean; size: number; mode: number }[] = [];
-  const pending = named.filter((path) => ancestorsOf(path).every((folder) => statIfPresent(onDisk(root, folder))?.isDirectory()));
+  const spellings = new Spellings(root);
+  const present = named.filter((path) => isReachable(root, path) && stampOf(onDisk(root, path)));
+  const pending = present.map((path) => spellings.of(path));
   for (const path of pending) {
     const stamp = path.split('/').some(isGitName) ? undefined : stampOf(onDisk(root, path));
     if (!stamp) continue;

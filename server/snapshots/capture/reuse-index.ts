@@ -4,7 +4,7 @@ import { git } from '../../git/run';
 import { childPath, splitNul } from '../../system/paths';
 import { paced } from '../../system/pace';
 import { borrowObjects } from '../borrow';
-import { CTIME, kindOf, MTIME, SIZE } from '../disk/stamps';
+import { kindOf, SIZE, statOf } from '../disk/stamps';
 import type { Store } from '../store';
 import { settle } from './assemble';
 import type { Unhashed } from './survey';
@@ -32,8 +32,7 @@ export async function reuseIndex(store: Store, repository: Repository, prefix: s
   await paced(unhashed, (file) => {
     const entry = entries.get(childPath(prefix, file.path));
     if (!entry || kindOf(file.stamp) !== 'file' || !index.isPlain(entry) || converted.has(entry.path)) return;
-    const stat = { size: file.stamp[SIZE] ?? 0, mtimeMs: file.stamp[MTIME] ?? 0, ctimeMs: file.stamp[CTIME] ?? 0 };
-    if (index.matches(entry, stat, writtenMs)) claimed.set(file, index.id(entry));
+    if (index.matches(entry, statOf(file.stamp), writtenMs)) claimed.set(file, index.id(entry));
   });
 
   const sizes = await borrowObjects(store, repository, [...claimed.values()]);

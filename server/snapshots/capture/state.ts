@@ -8,6 +8,8 @@ export interface FolderState extends Stamped {
   /** Its listing in each half of the snapshot; undefined when that is empty. */
   files: string | undefined;
   omitted: string | undefined;
+  /** Its `.gitignore` is left out of the snapshot, though its rules hold. */
+  omitsRules?: boolean;
 }
 
 export function* allFolders(state: FolderState, path = ''): Generator<[string, FolderState]> {

@@ -10,6 +10,7 @@ import type { Watch } from '../watch/watcher';
 import type { UntrackedBudget } from './limits';
 import type { Rules } from './rules';
 import { listFolders } from './scan';
+import { ListedNames } from './spellings';
 import type { FolderState, Suspects } from './state';
 
 /** The rules that hold from the folder `path` down. */
@@ -119,8 +120,21 @@ export class Survey {
   }
 
   private restamped({ path, suspects }: Visit, before: StampTable): StampTable {
+    const { root } = this.context;
+    const stampAt = (name: string): Stamp | undefined => stampOf(onDisk(root, childPath(path, name)));
     const changed = [...(suspects?.below ?? [])].filter(([, suspect]) => suspect.changed);
-    return before.with(new Map(changed.map(([name]) => [name, stampOf(onDisk(this.context.root, childPath(path, name)))])));
+    const edits = new Map(changed.map(([name]) => [name, stampAt(name)]));
+    const answering = [...edits.keys()].filter((name) => edits.get(name));
+    // A second spelling of a name always shows as a new name, so only then is the folder listed.
+    if (!suspects || answering.every((name) => before.rowOf(name) >= 0)) return before.with(edits);
+    const listed = new ListedNames(root, path);
+    for (const name of answering) {
+      const spelling = listed.spellingOf(name);
+      if (spelling === name) continue;
+      edits.set(name, undefined).set(spelling, stampAt(spelling));
+      suspects.at(spelling).changed = true;
+    }
+    return before.with(edits);
   }
 
   private async examine(visit: Visit, undecided: Candidate[]): Promise<void> {

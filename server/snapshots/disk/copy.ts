@@ -1,6 +1,6 @@
 import { constants, copyFileSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { INDEX_STAT_FIELDS } from '../../git/index-file';
-import { hasCode, isAbsent } from '../../system/files';
+import { hasCode, isAbsent, isDenied } from '../../system/files';
 import { childPath, onDisk } from '../../system/paths';
 import { CTIME, kindOf, MTIME, namesOf, sameStamps, STAMP, stampInto, writeStamp, type Stamp, type Stamped } from './stamps';
 
@@ -33,7 +33,7 @@ function copyIfUnchanged(from: string | Buffer, to: string | Buffer, stamp: Stam
     }
     if (stampInto(from, Infinity, after, 0) && sameStamps(stamp, after)) return true;
   } catch (error) {
-    if (!isAbsent(error) && !hasCode(error, 'EISDIR', 'EINVAL', 'EACCES', 'EPERM')) throw error;
+    if (!isAbsent(error) && !isDenied(error) && !hasCode(error, 'EISDIR', 'EINVAL')) throw error;
   }
   rmSync(to, { force: true });
   return false;

@@ -16,7 +16,7 @@ import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { createDeflate } from 'node:zlib';
 import type { ObjectFormat } from '../../git/repository';
-import { hasCode, isAbsent } from '../../system/files';
+import { hasCode, isAbsent, isDenied } from '../../system/files';
 import { onDisk } from '../../system/paths';
 import { objectHeader, objectId, placeLoose, temporaryPath, writeLoose } from './loose';
 
@@ -79,8 +79,7 @@ async function hashStream(descriptor: number, size: number, { format, objectsDir
 function unreadable(error: unknown): Hashed {
   if (isAbsent(error)) return undefined;
   if (hasCode(error, 'ELOOP', 'EINVAL', 'EISDIR', 'ENXIO')) return { why: 'it changed while it was read' };
-  if (hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG'))
-    return { why: `it cannot be read (${(error as NodeJS.ErrnoException).code})` };
+  if (isDenied(error)) return { why: `it cannot be read (${(error as NodeJS.ErrnoException).code})` };
   throw error;
 }
 

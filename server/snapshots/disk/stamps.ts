@@ -1,5 +1,5 @@
 import { constants, lstatSync, readdirSync, type PathLike, type Stats } from 'node:fs';
-import { hasCode, isAbsent } from '../../system/files';
+import { isAbsent, isDenied } from '../../system/files';
 import { childPath, onDisk, pathFromBytes } from '../../system/paths';
 import { firstWhere } from '../../system/search';
 
@@ -19,6 +19,10 @@ export type Kind = 'file' | 'link' | 'folder' | 'other';
 export function kindOf(stamp: Stamp): Kind {
   const type = (stamp[MODE] ?? 0) & constants.S_IFMT;
   return type === constants.S_IFREG ? 'file' : type === constants.S_IFDIR ? 'folder' : type === constants.S_IFLNK ? 'link' : 'other';
+}
+
+export function statOf(stamp: Stamp): Pick<Stats, 'size' | 'mtimeMs' | 'ctimeMs'> {
+  return { size: stamp[SIZE] ?? 0, mtimeMs: stamp[MTIME] ?? 0, ctimeMs: stamp[CTIME] ?? 0 };
 }
 
 export function namesOf({ names }: Stamped): string[] {
@@ -87,7 +91,6 @@ export function writeStamp(stats: Pick<Stats, 'mode' | 'ino' | 'size' | 'mtimeMs
   stamps[at + CTIME] = stats.ctimeMs;
 }
 
-const DENIED = ['EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG'];
 const NO_THROW = { throwIfNoEntry: false } as const;
 
 /** False when the name is gone. A name that cannot be examined gets the mode 0. */
@@ -100,7 +103,7 @@ export function stampInto(path: PathLike, now: number, stamps: Float64Array, at:
     return true;
   } catch (error) {
     if (isAbsent(error)) return false;
-    if (hasCode(error, ...DENIED)) return true;
+    if (isDenied(error)) return true;
     throw error;
   }
 }
@@ -116,14 +119,19 @@ export function readNames(folder: PathLike): string[] {
 }
 
 /** Null for a folder that cannot be read. One that is gone has no names. */
-function stampFolder(folder: string): Stamped | null {
-  let names: string[] = [];
+export function namesIfReadable(folder: PathLike): string[] | null {
   try {
-    names = readNames(onDisk(folder)).sort();
+    return readNames(folder);
   } catch (error) {
-    if (hasCode(error, ...DENIED)) return null;
-    if (!isAbsent(error)) throw error;
+    if (isDenied(error)) return null;
+    if (isAbsent(error)) return [];
+    throw error;
   }
+}
+
+function stampFolder(folder: string): Stamped | null {
+  const names = namesIfReadable(onDisk(folder))?.sort();
+  if (!names) return null;
   const now = Date.now();
   const stamps = new Float64Array(names.length * STAMP);
   let rows = 0;

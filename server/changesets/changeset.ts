@@ -142,6 +142,7 @@ export async function refreshQuietly(open: OpenThread): Promise<void> {
 
 export function refreshSoon(thread: Thread): void {
   thread.context.background.soon(`refresh the changeset of ${thread.id}`, REFRESH_DELAY_MS, async () => {
-    if (!thread.deleted && !thread.place?.problem) await withThread(thread, refreshQuietly);
+    if (thread.deleted || thread.place?.problem) return;
+    await withThread(thread, refreshQuietly).catch((error: unknown) => (thread.deleted ? undefined : Promise.reject(error)));
   });
 }

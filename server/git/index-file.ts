@@ -55,10 +55,6 @@ export class IndexFile {
     return this.bytes.toString('hex', offset + STAT_BYTES, offset + STAT_BYTES + this.idBytes);
   }
 
-  mode({ offset }: IndexEntry): number {
-    return this.bytes.readUInt32BE(offset + 24);
-  }
-
   /** At stage 0, without assume-unchanged, skip-worktree or intent-to-add. */
   isPlain(entry: IndexEntry): boolean {
     return (this.bytes.readUInt16BE(this.flagsAt(entry)) & (ASSUME_VALID | EXTENDED | STAGE)) === 0;

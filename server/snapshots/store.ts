@@ -9,14 +9,17 @@ import { allFinished, inParallel, paced } from '../system/pace';
 import { Queue } from '../system/queue';
 import { hashFiles, type FileToHash, type Hashed } from './disk/hash';
 import { loosePath, objectId, type ObjectType } from './disk/loose';
+import { draftPack, type NewObject, type PackDraft } from './disk/pack';
 import { onWorkers, type Effort } from './disk/pool';
 import type { Entry } from './listing';
 import { CACHED_OBJECT_BYTES, Objects } from './objects';
-import { checkSmallPacks, mergeSmallPacks, writeSmallPack, type NewObject } from './small-packs';
+import { checkSmallPacks, mergeSmallPacks, placeSmallPack } from './small-packs';
 
 /** From this many objects on, asking git which it already has costs less than writing them all. */
 const MANY = 100;
 const OBJECTS_A_PACK = 500;
+const BYTES_A_PACK = 4 * 2 ** 20;
+const PACKS_A_ROUND = 16;
 const MOST_SMALL_PACKS = 64;
 /** Up to this much is hashed on the event loop. */
 const INLINE_BYTES = 2 ** 20;
@@ -29,6 +32,20 @@ function storeConfig(format: ObjectFormat): string {
   const core = `[core]\n\trepositoryFormatVersion = ${extensions ? 1 : 0}\n\tbare = true\n\tbigFileThreshold = 16m\n`;
   // Logs, not refs, name the snapshots, so git must never prune here.
   return `${core}[gc]\n\tauto = 0\n\tpruneExpire = never\n${extensions}`;
+}
+
+function inPacks<T>(items: T[], sizeOf: (item: T) => number): T[][] {
+  const packs: T[][] = [];
+  let bytes = Infinity;
+  for (const item of items) {
+    if (bytes > BYTES_A_PACK || packs.at(-1)?.length === OBJECTS_A_PACK) {
+      packs.push([]);
+      bytes = 0;
+    }
+    packs.at(-1)?.push(item);
+    bytes += sizeOf(item);
+  }
+  return packs;
 }
 
 /** Windows syncs only what it may write to, which an object linked from the user's repository is not. */
@@ -105,18 +122,23 @@ export class Store extends Objects {
     const cost = ({ size = 0 }: FileToHash): number => 100 + size / 50;
     const results = files.length < MANY ? [] : await onWorkers('hashFiles', files, { root, format }, cost, effort);
     const present = await this.sizes(results.filter((result) => typeof result === 'string'));
-    const rows = [...files.entries()].filter(([row]) => !present.has(results[row] as string));
-    const stored = await onWorkers(
-      'hashFiles',
-      rows.map(([, file]) => file),
-      { root, format, objectsDir },
-      cost,
-      effort,
+    const groups = inPacks(
+      [...files.entries()].filter(([row]) => !present.has(results[row] as string)),
+      ([, { size = 0 }]) => size,
     );
-    rows.forEach(([row, file], at) => {
-      const result = (results[row] = stored[at]);
-      if (typeof result === 'string') this.wroteLoose(result, file.size);
-    });
+    // A round at a time, so that a failure or a cancel leaves few drafts behind.
+    while (groups.length > 0) {
+      const round = groups.splice(0, PACKS_A_ROUND);
+      const items = round.map((group) => group.map(([, file]) => file));
+      const packed = await onWorkers('packFiles', items, { root, format, objectsDir }, () => Infinity, effort);
+      packed.forEach(({ hashed, loose, draft }, at) => {
+        if (draft) this.place(draft);
+        round[at]?.forEach(([row, { size }], member) => {
+          const result = (results[row] = hashed[member]);
+          if (typeof result === 'string' && loose[member]) this.wroteLoose(result, size);
+        });
+      });
+    }
     return results;
   }
 
@@ -125,12 +147,8 @@ export class Store extends Objects {
       const objects = [...this.unsaved.values()];
       const present = await this.sizes(objects.length < MANY ? [] : objects.map(({ id }) => id));
       const missing = objects.filter(({ id }) => !present.has(id));
-      const packs = Array.from({ length: Math.ceil(missing.length / OBJECTS_A_PACK) }, () => missing.splice(0, OBJECTS_A_PACK));
-      await paced(packs, (pack) => {
-        const bytes = pack.reduce((sum, { content }) => sum + content.length, 0);
-        this.wrote(writeSmallPack(this.packDir, this.format, pack), bytes);
-        this.smallPacks++;
-      });
+      const packs = inPacks(missing, ({ content }) => content.length);
+      await paced(packs, (pack) => this.place(draftPack(this.objectsDir, this.format, pack)));
       for (const { id, content } of objects) {
         this.unsaved.delete(id);
         if (content.length <= CACHED_OBJECT_BYTES) this.contents.set(id, content);
@@ -186,6 +204,11 @@ export class Store extends Objects {
     const id = objectId(this.format, type, content);
     if (!this.contents.has(id)) this.unsaved.set(id, { id, type, content });
     return id;
+  }
+
+  private place(draft: PackDraft): void {
+    this.wrote(placeSmallPack(this.packDir, draft), draft.bytes);
+    this.smallPacks++;
   }
 
   private wrote(files: string[], bytes: number): void {

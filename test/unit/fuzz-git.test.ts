@@ -78,8 +78,8 @@ describe.each(['sha1', 'sha256'] as const)('with %s', (format) => {
       expect(readFileSync(file).readUInt32BE(4)).toBe(version);
 
       const index = new IndexFile(readFileSync(file), format);
-      expect(index.entries.map((entry) => [entry.path, index.id(entry), index.mode(entry), index.isPlain(entry)])).toEqual(
-        paths.map((path) => [path, blob, FILE, path !== skipped]),
+      expect(index.entries.map((entry) => [entry.path, index.id(entry), index.isPlain(entry)])).toEqual(
+        paths.map((path) => [path, blob, path !== skipped]),
       );
       expect(index.rootId).toBe(rootId);
       for (const entry of index.entries) index.setStat(entry);

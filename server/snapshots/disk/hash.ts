@@ -8,26 +8,28 @@ import {
   read,
   readFileSync,
   readlinkSync,
+  readSync,
   renameSync,
   rmSync,
   type PathLike,
 } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
-import { createDeflate } from 'node:zlib';
+import { createDeflate, deflateSync } from 'node:zlib';
 import type { ObjectFormat } from '../../git/repository';
 import { hasCode, isAbsent, isDenied } from '../../system/files';
 import { onDisk } from '../../system/paths';
-import { objectHeader, objectId, placeLoose, temporaryPath, writeLoose } from './loose';
+import { objectHeader, objectId, placeLoose, temporaryPath } from './loose';
 
 const STREAMED_BYTES = 4 * 2 ** 20;
+const SAMPLE_BYTES = 2 ** 16;
 const readChunk = promisify(read);
 
 export interface HashTarget {
   format: ObjectFormat;
-  /** Where to store the content; without it, the file is only hashed. */
+  /** Where to store a large file. Without it, such a file is only hashed. */
   objectsDir?: string;
-  /** Takes the content of a small file instead, and gives its id. */
+  /** Takes the content of a small file, and gives its id. */
   keep?(content: Buffer): string;
 }
 
@@ -36,11 +38,15 @@ export type Hashed = string | { why: string } | undefined;
 
 class Shrank extends Error {}
 
-function hashBytes(content: Buffer, { format, objectsDir, keep }: HashTarget): string {
-  if (keep) return keep(content);
-  const id = objectId(format, 'blob', content);
-  if (objectsDir) writeLoose(objectsDir, id, content);
-  return id;
+function hashBytes(content: Buffer, { format, keep }: HashTarget): string {
+  return keep ? keep(content) : objectId(format, 'blob', content);
+}
+
+/** Most large files are compressed already, and trying again is ten times slower than copying. */
+function levelFor(descriptor: number, size: number): number {
+  const sample = Buffer.alloc(SAMPLE_BYTES);
+  readSync(descriptor, sample, 0, SAMPLE_BYTES, Math.floor(size / 2));
+  return deflateSync(sample, { level: 1 }).length < 0.9 * SAMPLE_BYTES ? 1 : 0;
 }
 
 async function hashStream(descriptor: number, size: number, { format, objectsDir }: HashTarget): Promise<string> {
@@ -67,7 +73,7 @@ async function hashStream(descriptor: number, size: number, { format, objectsDir
   }
   const temporary = temporaryPath(objectsDir);
   try {
-    await pipeline(hashed(), createDeflate({ level: 1, chunkSize: 2 ** 18 }), createWriteStream(temporary));
+    await pipeline(hashed(), createDeflate({ level: levelFor(descriptor, size), chunkSize: 2 ** 20 }), createWriteStream(temporary));
     const id = hash.digest('hex');
     placeLoose(objectsDir, id, (path) => renameSync(temporary, path));
     return id;

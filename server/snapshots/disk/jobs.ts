@@ -1,10 +1,11 @@
 import { copyFolders } from './copy';
 import { hashFiles } from './hash';
+import { packFiles } from './pack';
 import { removeFolders } from './remove';
 import { stampFolders } from './stamps';
 
 /** Blocking disk work. Each takes a list and a setting that holds for all of it, and gives a result for each item. */
-export const JOBS = { stampFolders, hashFiles, copyFolders, removeFolders };
+export const JOBS = { stampFolders, hashFiles, packFiles, copyFolders, removeFolders };
 
 export type JobName = keyof typeof JOBS;
 

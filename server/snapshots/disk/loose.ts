@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { threadId } from 'node:worker_threads';
-import { deflateSync } from 'node:zlib';
 import type { ObjectFormat } from '../../git/repository';
-import { isAbsent, statIfPresent } from '../../system/files';
+import { isAbsent } from '../../system/files';
 
 export type ObjectType = 'blob' | 'tree';
 
@@ -34,19 +33,5 @@ export function placeLoose(objectsDir: string, id: string, place: (path: string)
     if (!isAbsent(error)) throw error;
     mkdirSync(`${objectsDir}/${id.slice(0, 2)}`, { recursive: true });
     place(path);
-  }
-}
-
-/** Writes a blob as git would, without the cost of a process. An empty file is what a power cut leaves, so it is replaced. */
-export function writeLoose(objectsDir: string, id: string, content: Buffer): void {
-  if (statIfPresent(loosePath(objectsDir, id))?.size) return;
-  const temporary = temporaryPath(objectsDir);
-  const packed = deflateSync(Buffer.concat([objectHeader('blob', content.length), content]), { level: 1 });
-  try {
-    writeFileSync(temporary, packed);
-    placeLoose(objectsDir, id, (path) => renameSync(temporary, path));
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
   }
 }

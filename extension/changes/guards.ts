@@ -36,7 +36,7 @@ export async function guarded<T>(
       if (asked.has(question)) throw error;
       asked.add(question);
       if (gone && holder) {
-        await confirm('A terminal agent that has ended still holds this thread.', error.message, `Release and ${action}`);
+        await confirm('Release the thread?', error.message, `Release and ${action}`);
         await services.backend.call('changeset/release', { thread: holder });
       } else if (error.code === 'UNSAVED_CHANGES') {
         await confirm('Some of these files have unsaved changes in an editor.', explain(error), `Save and ${action}`);

@@ -99,7 +99,7 @@ async function changeRows({ changesets }: Services, { id: thread, changes: brief
     children: () => staged.map((file) => fileRow(thread, file)),
   });
   const heldApart = row({
-    id: `${thread}/held`,
+    id: staged.length > 0 ? `${thread}/held` : `${thread}/held/alone`, // a new id, so that it opens once it is all that is left
     label: 'Held',
     description: 'lands only when chosen',
     icon: 'lock',

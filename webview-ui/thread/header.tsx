@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { Usage } from '../../server/protocol/agents';
 import type { Prompt, ThreadDetail } from '../../server/protocol/threads';
 import { command } from '../host/bridge';
@@ -21,11 +21,11 @@ function totalUsage(prompts: Prompt[]): Usage {
 
 /** The model of the last run is only a record, until this backend is seen to run one. */
 function Model({ thread: { state, recordedModel } }: { thread: ThreadDetail }): VNode | null {
-  const hasRun = useRef(false);
-  useSignal('reconnected', () => (hasRun.current = false));
-  useSignal('thread/event', ({ event }) => (hasRun.current ||= event.type === 'prompt'));
+  const [hasRun, setHasRun] = useState(false);
+  useSignal('reconnected', () => setHasRun(false));
+  useSignal('thread/event', ({ event }) => event.type === 'prompt' && event.prompt.end?.stopReason !== 'cut_off' && setHasRun(true));
   if (!recordedModel) return null;
-  const recorded = !hasRun.current && state !== 'running' && state !== 'needsYou';
+  const recorded = !hasRun && state !== 'running' && state !== 'needsYou';
   return (
     <span class="status" title="The model of the last run">
       <Icon name="sparkle" />

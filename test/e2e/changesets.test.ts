@@ -1,9 +1,10 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { git, read, repository, write } from '../support/folders';
 import { startModelServer } from '../support/model-server';
+import { closeEditors } from '../support/webviews';
 import type { Workbench } from '../support/workbench';
 import { eventually, sharedWorkbench } from '../support/workbench-steps';
 
@@ -26,7 +27,7 @@ afterAll(() => model.close());
 async function reviewed(title: string, command: string, line: string) {
   await wb.showRail();
   const thread = await wb.cli(project, 'new', '--title', title);
-  await wb.cli(project, 'ask', '--thread', thread.id, `!${command}`);
+  await wb.call('run/ask', { thread: thread.id, text: `!${command}` });
   await wb.inlineAction(wb.row(title), 'Review Changes');
   await wb.diffLine(line).waitFor();
   return thread as { id: string; tree: { path: string } };
@@ -63,6 +64,8 @@ test("Update and Review, then Land, gives both edits, and Undo Landing gives bac
   await land();
   await eventually(() => read(project, 'poem.txt')).toBe(poem('user', 'agent'));
 
+  await wb.tab(/^Review /).waitFor({ state: 'detached' });
+  await wb.row('History').getByText('2 landings').waitFor();
   await wb.expand(wb.row('History'));
   await wb.inlineAction(wb.sideBar.getByRole('treeitem').filter({ hasText: /Last line\s*2 files/ }), 'Undo Landing');
   await wb.modal('Undo Landing');
@@ -129,6 +132,62 @@ test('Source Control drops one file, and the rest lands on another branch only a
   expect(['keep.txt', 'junk.txt'].map((path) => existsSync(join(project, path)))).toEqual([true, false]);
 });
 
+test('a run that repeats a dropped changeset opens its review again, which is then committed to a branch', async () => {
+  await closeEditors(wb);
+  const { id } = await reviewed('Again', 'echo again > again.txt', 'again');
+  await wb.editorAction(/^Drop$/);
+  await wb.modal('Drop');
+  await wb.tab(/^Review /).waitFor({ state: 'detached' });
+  await wb.cli(project, 'ask', '--thread', id, '!echo again > again.txt');
+  await wb.diffLine('again').waitFor();
+
+  await wb.palette('Offshoot: Commit to Branch');
+  await wb.answer('The branch to commit to', 'once-more');
+  await wb.answer('The commit message', 'Say it again');
+  await wb.toast('to once-more').waitFor();
+  expect(git(project, 'log', '-1', '--format=%s', '--name-only', 'once-more')).toBe('Say it again\n\nagain.txt');
+  expect(existsSync(join(project, 'again.txt'))).toBe(false);
+});
+
+test('the timeline restores one file alone', async () => {
+  const { id, tree } = await reviewed('Pair', 'echo left > left.txt; echo right > right.txt', 'left');
+  await wb.palette('Offshoot: Show Timeline');
+  await wb.pick('Before prompt 1');
+  await wb.pick('Restore One File');
+  await wb.pick('left.txt');
+  expect(await wb.modal('Restore')).not.toContain('right.txt');
+  await wb.toast('Restored 1 file').waitFor();
+  expect(['left.txt', 'right.txt'].map((path) => existsSync(join(tree.path, path)))).toEqual([false, true]);
+  await wb.cli(project, 'changeset', 'drop', id, '-y');
+});
+
+test('undoing uncommitted work lands only after a question that names it', async () => {
+  await reviewed('Reset', 'git checkout -q title.txt', 'draft');
+  await land();
+  expect(await wb.modal('Cancel')).toMatch(/undo uncommitted work[^]*title\.txt/);
+  expect(read(project, 'title.txt')).toBe('theirs\n');
+  await land();
+  await wb.modal('Land Anyway');
+  await eventually(() => read(project, 'title.txt')).toBe('draft\n');
+});
+
+test('a held file stays within reach after the rest has landed, and the mark of a gone terminal is released', async () => {
+  await wb.cli(project, 'config', 'set', 'threads.setup', '["echo locked > deps.lock"]');
+  const { id } = await reviewed('With setup', 'echo work > work.txt', 'work');
+  await wb.cli(project, 'config', 'set', 'threads.setup', 'null');
+  await land();
+  await wb.row('With setup').getByText('1 held file').waitFor();
+  await wb.expand(wb.row('With setup'));
+  await wb.row('deps.lock').waitFor();
+  expect(existsSync(join(project, 'deps.lock'))).toBe(false);
+
+  await wb.call('terminal/started', { thread: id, pid: spawnSync('true').pid });
+  await wb.showView(/^Source Control/);
+  await wb.inlineAction(wb.row('deps.lock'), 'Land');
+  await wb.modal('Release and Land');
+  await eventually(() => existsSync(join(project, 'deps.lock'))).toBe(true);
+});
+
 test('a long changeset is reviewed a page at a time', async () => {
   await reviewed('Many', 'for n in $(seq 100 200); do echo line$n > many$n.txt; done', 'line100');
   await wb.editorAction('Next Files');
@@ -155,4 +214,13 @@ test('Install CLI gives a command that runs with no Node on the PATH', async () 
   expect(execFileSync(join(wb.root, 'user/.local/bin/offshoot'), ['list'], { cwd: project, env, encoding: 'utf8' })).toContain(
     'Terminal agent',
   );
+});
+
+test('Delete Thread ends a terminal agent that still runs', async () => {
+  const row = wb.sideBar.getByRole('treeitem').filter({ hasText: 'in a terminal' });
+  await wb.inlineAction(row, 'Delete Thread');
+  expect(await wb.modal('Delete')).toContain('still at work');
+  await row.waitFor({ state: 'detached' });
+  await wb.page.locator('.terminal-wrapper .xterm').waitFor({ state: 'hidden' });
+  expect(await wb.page.locator('.notifications-toasts .codicon-error').count()).toBe(0);
 });

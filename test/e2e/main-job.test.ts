@@ -30,8 +30,17 @@ describe.each(['repository', 'plain folder'])('the main job in a %s', (kind) => 
     write(project, UNCOMMITTED);
     before = contents(project);
 
-    await wb.open(project);
-    await wb.sideBar.getByRole('button', { name: 'New Thread', exact: true }).last().click();
+    if (kind === 'repository') {
+      await wb.open(project);
+      await wb.sideBar.getByRole('button', { name: 'New Thread', exact: true }).last().click();
+    } else {
+      // Each root of a multi-root workspace is a project of its own.
+      write(wb.root, { 'both.code-workspace': JSON.stringify({ folders: [{ path: 'repository' }, { path: kind }] }) });
+      await wb.open(join(wb.root, 'both.code-workspace'));
+      await wb.row('repository').waitFor();
+      await wb.palette('Offshoot: New Thread');
+      await wb.pick(kind);
+    }
     await wb.statusItem('tree').getByText('own tree, not your checkout').waitFor();
     [thread] = await wb.cli(project, 'list');
     expect(thread.tree.kind).toBe(kind === 'repository' ? 'worktree' : 'copy');
@@ -99,7 +108,7 @@ describe.each(['repository', 'plain folder'])('the main job in a %s', (kind) => 
     await wb.inlineAction(wb.row(thread.title), 'Delete Thread');
     expect(await wb.modal('Delete')).toContain('No work would be lost');
     await wb.statusItem('tree').waitFor({ state: 'detached' });
-    await wb.row('History').waitFor();
+    await eventually(() => wb.sideBar.getByRole('treeitem', { name: 'History' }).count()).toBe(kind === 'repository' ? 1 : 2);
     expect(existsSync(thread.tree.path)).toBe(false);
     if (kind === 'repository') expect(git(project, 'branch', '--list', 'offshoot/*')).toBe('');
   });

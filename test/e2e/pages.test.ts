@@ -2,7 +2,17 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { read, repository, write } from '../support/folders';
-import { button, checkAccessible, closeEditors, closeReview, pageTitled, promptBox, sees } from '../support/webviews';
+import {
+  button,
+  checkAccessible,
+  closeEditors,
+  closeReview,
+  closeTab,
+  pageTitled,
+  promptBox,
+  sees,
+  webviewWith,
+} from '../support/webviews';
 import type { Workbench } from '../support/workbench';
 import { eventually, sharedWorkbench } from '../support/workbench-steps';
 
@@ -98,6 +108,10 @@ test('a failed setup runs again, checks show, and What this thread built lists t
   await closeReview(wb);
   await button(built, 'Preview about.html').waitFor();
   await checkAccessible(wb, built, 'built');
+
+  await wb.statusItem('preview').click();
+  await wb.pick('about.html');
+  await sees((await webviewWith(wb, 'input.url-input')).frameLocator('iframe'), /^About$/);
 }, 240_000);
 
 test('an archived thread and a missing tree each offer the way back', async () => {
@@ -117,7 +131,14 @@ test('an archived thread and a missing tree each offer the way back', async () =
   await promptBox(tab).press('Enter');
   await button(tab, 'Delete Thread').waitFor();
   await checkAccessible(wb, tab, 'missing');
-  await button(tab, 'Repair Tree').click();
+  await button(tab, 'Repair Tree').waitFor();
+  await wb.statusItem('tree').click();
+  const built = await pageTitled(wb, 'What this thread built');
+  await button(built, 'Delete Thread').click();
+  await wb.modal('Cancel');
+  await button(built, 'Repair Tree').click();
+  await button(built, 'Copy Path').waitFor();
+  await closeTab(wb, /built/i);
   await eventually(() => promptBox(tab).inputValue()).toBe('echo later');
   expect(read(tree.path, 'index.html')).toBe('<h1>Site</h1>');
 }, 240_000);

@@ -104,6 +104,7 @@ test('pi: approve an edit, restore, fork, survive a kill, compare and land', asy
   expect(contents(thread.tree.path)).toEqual(FILES);
   await send(tab, 'Only in the parent');
   await ended(tab, 2);
+  await sees(turn(tab, 2), 'This run changed no files.');
   expect(model.last().text).toMatch(/(restored|went back|put back)[^]*prompt 1/i);
 
   await button(turn(tab, 2), 'Fork from Here').click();
@@ -207,6 +208,8 @@ test('a stream leaves earlier prompts alone, Stop ends it, and a failure names i
   await send(tab, 'What is this?');
   await ended(tab, 4);
   expect(model.last().messages.at(-1)!.text).toContain("return 'Hello ' + name;");
+  await button(turn(tab, 4), 'Fork from Here').click();
+  await button(await webviewWith(wb, '.meta :text("forked from Stream")'), 'Remove greet.ts:2').waitFor();
 }, 120_000);
 
 test('a named system prompt, a queued prompt, and Try Several Ways with a live Compare', async () => {
@@ -222,7 +225,7 @@ test('a named system prompt, a queued prompt, and Try Several Ways with a live C
   model.release();
   await ended(tab, 2);
 
-  await promptBox(tab).fill('Sign it [[pause]] [[write SIGNED | {model}]]');
+  await promptBox(tab).fill('Sign it [[pause]] [[write SIGNED | {model}]] [[say See `src/greet.ts:2`.]]');
   await button(tab, 'Try Several Ways').click();
   await wb.pick('scripted-a');
   await wb.pick('scripted-b');
@@ -234,6 +237,8 @@ test('a named system prompt, a queued prompt, and Try Several Ways with a live C
   await sees(compare.locator('.diff-row.removed'), 'scripted-a');
   await sees(compare.locator('.diff-row.added'), 'scripted-b');
   await eventually(() => button(compare, 'Land This One').count()).toBe(2);
+  await compare.getByRole('link', { name: 'src/greet.ts:2' }).first().click();
+  await closeTab(wb, /^greet\.ts/);
   await button(compare, 'Land This One').first().click();
   await button(wb.toast('tried the same prompt'), 'Delete the Rest').click();
   await wb.modal('Delete Anyway');
@@ -242,14 +247,16 @@ test('a named system prompt, a queued prompt, and Try Several Ways with a live C
 }, 180_000);
 
 test('a long thread opens at its end and draws the rest on demand, /fork hands back its last prompt, and the terminal agent opens', async () => {
+  await wb.call('project/save', { project, layer: 'user', values: { 'threads.sandbox': 'off' } });
   const thread = await wb.cli(project, 'new', '--title', 'Long', '--agent', 'shell');
-  for (let prompt = 1; prompt <= 15; prompt++) await wb.cli(project, 'ask', '--thread', thread.id, `echo ${prompt}`);
+  for (let prompt = 1; prompt <= 15; prompt++) await wb.call('run/ask', { thread: thread.id, text: `echo ${prompt}` });
   await wb.row('Long').click();
   const tab = await pageTitled(wb, 'Long');
   await ended(tab, 15);
   expect(await turn(tab, 1).count()).toBe(0);
   await tab.getByRole('region', { name: 'Conversation' }).press('Home');
   await sees(turn(tab, 1), 'echo 1');
+  await sees(tab, /not sandboxed, and it shares git's refs[^.]*\. Trees or threads\.sandbox are off\.$/);
 
   await picker(tab, 'Agent').selectOption('terminal');
   await button(tab, 'Start in Terminal').click();

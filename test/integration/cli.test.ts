@@ -300,6 +300,15 @@ describe('advice', () => {
     expect(await text('list')).toContain('1 held file');
   });
 
+  test.each([
+    ['repository', /not sandboxed, and it shares git's refs/],
+    ['folder', /not sandboxed\. Trees/],
+  ] as const)('without a sandbox, a thread of a %s says what it shares', async (kind, note) => {
+    const { json, text } = newProject(kind);
+    await json('config', 'set', 'threads.sandbox', 'off');
+    expect(await text('show', (await json('new')).id)).toMatch(note);
+  });
+
   test('a tree of named files has its pages', async () => {
     const home = backend.env.HOME!;
     write(home, { 'page.html': '<p>Named</p>', 'other.html': '' });

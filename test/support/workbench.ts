@@ -7,6 +7,8 @@ import { chromium, type Browser, type FrameLocator, type Locator, type Page } fr
 import { serveWorkbench, type Served } from '../../scripts/lib/code-server';
 import { getBrowser } from '../../scripts/lib/programs';
 import { VSIX } from '../../scripts/lib/vsix';
+import { connect } from '../../server/client/connect';
+import type { Backend } from '../../server/protocol/connection';
 import { DIST, ROOT } from './dist';
 
 export const PATIENCE_MS = 45_000;
@@ -102,6 +104,12 @@ export class Workbench {
     return JSON.parse(stdout);
   }
 
+  /** One request to the workbench's backend, which is quicker than the command line. */
+  call: Backend['call'] = async (method, params) => {
+    const backend = await connect({ dist: DIST, env: { ...process.env, ...this.env } });
+    return backend.call(method, params).finally(() => backend.close());
+  };
+
   async showView(name: RegExp) {
     const tab = this.page.locator('.part.activitybar').getByRole('tab', { name });
     if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
@@ -122,14 +130,27 @@ export class Workbench {
     return this.sideBar.getByRole('treeitem').filter({ has: name }).first();
   }
 
+  /** A click that meets a redraw of the side bar is lost, so it tries again. */
   async expand(row: Locator) {
-    if ((await row.getAttribute('aria-expanded')) !== 'true') await row.locator('.monaco-tl-twistie').click();
+    const expanded = row.and(this.page.locator('[aria-expanded="true"]'));
+    for (let tries = 5; !(await expanded.isVisible()); tries--) {
+      await row.locator('.monaco-tl-twistie').click();
+      await expanded.waitFor({ timeout: 3000 }).catch((error: unknown) => (tries > 0 ? undefined : Promise.reject(error)));
+    }
   }
 
-  /** Clicks one of the buttons that a row shows under the pointer. */
+  /** Clicks one of the buttons that a row shows under the pointer. A redraw can move the row from under it, so it tries again. */
   async inlineAction(row: Locator, name: string) {
-    await row.hover();
-    await row.getByRole('button', { name }).click();
+    const button = row.getByRole('button', { name });
+    for (const deadline = Date.now() + PATIENCE_MS; ;) {
+      await row.hover();
+      try {
+        await button.waitFor({ timeout: 500 });
+        return await button.click({ timeout: 5000 });
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+      }
+    }
   }
 
   async contextMenu(target: Locator, item: string) {
@@ -229,7 +250,7 @@ export class Workbench {
 
   /** Before a picture: moves the pointer out of the way, and lets highlighting and scroll bars come to rest. */
   async settle() {
-    await this.page.mouse.move(700, 10);
+    await this.page.mouse.move(200, 10);
     await this.page.waitForTimeout(2500);
   }
 

@@ -10,7 +10,7 @@ import { createSample } from '../../scripts/lib/sample';
 import { packageExtension } from '../../scripts/lib/vsix';
 
 const FOLDER = join(ROOT, 'media/screenshots');
-const TITLE = 'Water plants on the day they are due';
+const TITLE = 'Water on time';
 
 const FIX = `[[say \`needsWater\` compares with \`>\`, so a plant is reported a day late.]]
 [[edit src/plants.js | wateredDaysAgo > plant | wateredDaysAgo >= plant]] [[say Basil now shows as due today.]]`;
@@ -37,7 +37,9 @@ async function stage(backend: Backend, project: string): Promise<void> {
 main(async () => {
   await packageExtension();
   const model = await startModelServer();
-  const workbench = await Workbench.start({ settings: { 'workbench.colorTheme': 'Dark Modern', 'window.title': 'greenhouse' } });
+  const workbench = await Workbench.start({
+    settings: { 'workbench.colorTheme': 'Dark Modern', 'window.title': 'greenhouse', 'editor.fontSize': 12 },
+  });
   try {
     const project = createSample(workbench.root);
     const backend = await connect({ dist: DIST, env: { PATH: process.env.PATH, HOME: workbench.root, OFFSHOOT_HOME: workbench.home } });
@@ -49,6 +51,7 @@ main(async () => {
     await stage(backend, project);
     backend.close();
 
+    await workbench.page.setViewportSize({ width: 1660, height: 940 });
     await workbench.open(project);
     await workbench.row(TITLE).click();
     await workbench.webview().getByText('show in red').waitFor();
@@ -60,6 +63,7 @@ main(async () => {
     console.log(await workbench.screenshot('review', FOLDER));
 
     await workbench.palette('View: Close All Editor Groups');
+    await workbench.page.setViewportSize({ width: 1280, height: 640 });
     await workbench.row('Storage').click();
     await workbench.webview().getByText(TITLE).first().waitFor();
     await workbench.settle();

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readOwner } from '../../server/protocol/socket';
 import { contents, git, read, repository, write } from '../support/folders';
+import { promptBox, webviewWith } from '../support/webviews';
 import type { Workbench } from '../support/workbench';
 import { eventually, sharedWorkbench } from '../support/workbench-steps';
 
@@ -71,7 +72,8 @@ describe.each(['repository', 'plain folder'])('the main job in a %s', (kind) => 
     await (kind === 'repository' ? underSecondPrompt('Fork from Here').click() : wb.palette('Offshoot: /fork'));
     const row = wb.sideBar.getByRole('treeitem').filter({ hasText: `forked from ${thread.title}` });
     expect(await row.getAttribute('aria-level')).toBe('3');
-    await eventually(() => wb.webview().getByRole('textbox', { name: 'Prompt' }).inputValue()).toBe(SECOND);
+    const forkTab = await webviewWith(wb, '.meta :text("forked from")'); // it opens in the active group, which may be the review's
+    await eventually(() => promptBox(forkTab).inputValue()).toBe(SECOND);
     const fork = (await wb.cli(project, 'list')).find(({ parent }: any) => parent === thread.id);
     expect([read(fork.tree.path, 'notes.txt'), read(fork.tree.path, 'old.txt')]).toEqual(['one\ntwo\n', 'old\n']);
 

@@ -80,8 +80,12 @@ export class Workbench {
 
   /** Opens a folder or a .code-workspace file, with the rail showing. */
   async open(path: string) {
-    await this.page.goto(`${this.served.url}/?${path.endsWith('.code-workspace') ? 'workspace' : 'folder'}=${encodeURIComponent(path)}`);
+    const isWorkspace = path.endsWith('.code-workspace');
+    await this.page.goto(`${this.served.url}/?${isWorkspace ? 'workspace' : 'folder'}=${encodeURIComponent(path)}`);
     await this.showRail();
+    // VS Code reads a remote workspace file after it has started, and at times ends up with none of its folders.
+    const noFolder = this.sideBar.getByRole('button', { name: 'Open Folder' });
+    if (isWorkspace) await noFolder.waitFor({ state: 'hidden', timeout: 5000 }).catch(() => this.reload());
   }
 
   /** Unlike the browser's own reload, this waits for VS Code to store which tabs are open. */

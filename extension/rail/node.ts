@@ -4,6 +4,8 @@ import { asLabel } from '../ui/text';
 /** A row of the rail. Its children are made when it is opened. */
 export interface RailNode {
   item: vscode.TreeItem;
+  /** Differs whenever the row must be redrawn. */
+  look: string;
   /** The argument of the commands in its menu. */
   subject?: object;
   children?(): RailNode[] | Promise<RailNode[]>;
@@ -31,7 +33,7 @@ export function row({ label, description, icon, traits, expanded, subject, child
     contextValue: traits?.filter(Boolean).join(' '),
     collapsibleState: children ? (expanded ? Expanded : Collapsed) : None,
   };
-  return { item, subject, children };
+  return { item, look: JSON.stringify([item, subject]), subject, children };
 }
 
 export function coloured(icon: string, color: string): vscode.ThemeIcon {

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import type { Landing } from '../../server/protocol/changesets';
 import { isRefusal, toErrorBody } from '../../server/protocol/errors';
@@ -6,14 +7,17 @@ import type { Services } from '../services/services';
 import { soon } from '../ui/debounce';
 import { showError } from '../ui/errors';
 import { count } from '../ui/text';
+import { DrawnRows } from './drawn-rows';
 import { coloured, row, type RailNode } from './node';
 import { footRows, projectRow } from './project-rows';
 
 export class Rail implements vscode.TreeDataProvider<RailNode> {
-  private readonly changed = new vscode.EventEmitter<undefined>();
+  private readonly changed = new vscode.EventEmitter<RailNode[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView('offshoot.threads', { treeDataProvider: this, canSelectMany: true });
   private readonly histories = new Map<string, Landing[]>();
+  private readonly rows = new DrawnRows((parent) => this.childrenOf(parent));
+  private readonly oneAtATime = pLimit(1);
   private threadRows = new Map<string, RailNode>();
   private revealed: string | undefined;
 
@@ -21,7 +25,7 @@ export class Rail implements vscode.TreeDataProvider<RailNode> {
     const { context, backend, commands, projects, threads, changesets, focus } = services;
     const redraw = soon(() => {
       this.drawBadge();
-      this.changed.fire(undefined);
+      if (this.oneAtATime.pendingCount === 0) void this.oneAtATime(() => this.redrawOutdated());
     });
     const reload = (): void => {
       this.histories.clear();
@@ -38,6 +42,10 @@ export class Rail implements vscode.TreeDataProvider<RailNode> {
     context.subscriptions.push(
       this.view,
       this.view.onDidChangeVisibility(() => this.revealFocused()),
+      this.view.onDidCollapseElement(({ element }) => {
+        this.rows.forget(element);
+        this.changed.fire([element]);
+      }),
     );
   }
 
@@ -49,7 +57,17 @@ export class Rail implements vscode.TreeDataProvider<RailNode> {
     return parent;
   }
 
-  async getChildren(node?: RailNode): Promise<RailNode[]> {
+  getChildren(node?: RailNode): Promise<RailNode[]> {
+    return this.rows.draw(node);
+  }
+
+  private async redrawOutdated(): Promise<void> {
+    const outdated = this.view.visible ? await this.rows.outdated() : [undefined];
+    const rows = outdated.filter((node) => node !== undefined);
+    if (outdated.length > 0) this.changed.fire(rows.length === outdated.length ? rows : undefined);
+  }
+
+  private async childrenOf(node?: RailNode): Promise<RailNode[]> {
     try {
       return await (node ? (node.children?.() ?? []) : this.roots());
     } catch (error) {

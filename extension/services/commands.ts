@@ -45,7 +45,10 @@ export class CommandRegistry {
     handler: (thread: ThreadSummary, argument: Partial<Commands[N]>) => unknown,
     options: ThreadCommandOptions = {},
   ): void {
-    this.register(name, async (argument) => {
+    this.registerNative(name, async (...given: unknown[]) => {
+      // VS Code passes nothing for a row that it is redrawing. The focused thread may well be another.
+      if (given.length > 0 && !given[0]) throw new OffshootError('NOTHING_TO_DO', 'That row changed as you clicked it. Click it again.');
+      const argument = this.toArgument(given);
       const { thread: id } = argument as Subject;
       const thread = id ? await this.threads.require(id) : await this.chooseThread(options);
       return thread && handler(thread, argument);

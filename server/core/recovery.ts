@@ -2,10 +2,10 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { refreshSoon } from '../changesets/changeset';
 import type { RunEnd } from '../protocol/threads';
+import { recordEnd } from '../runs/perform';
 import { followTerminal } from '../runs/terminal';
-import { differences } from '../runs/timeline';
 import { recover } from '../snapshots/apply/settle';
-import type { Snapshot } from '../snapshots/snapshot';
+import { freeArchived } from '../storage/archive';
 import { compactSoon, wasCompactionDue } from '../storage/compaction';
 import { ifPresent } from '../system/files';
 import type { Home } from '../system/home';
@@ -20,12 +20,9 @@ import { discard } from '../trees/build';
 import { markedTrees, unmark, type Marker } from '../trees/markers';
 import { TreePlace } from '../trees/tree';
 
-async function recordWhatItLeft(open: OpenThread, { number, record }: PromptRecord, end: RunEnd): Promise<void> {
-  const { thread, store } = open;
-  const now = await open.capture({ scan: true });
-  const files = await differences(store, thread.snapshots[record] as Snapshot, now, false);
-  const snapshot = await open.snapshotRecord(now, 'runEnd', `After prompt ${number}`, number);
-  thread.record({ snapshot, end: { prompt: number, end: { ...end, snapshot: now.id, files } } });
+async function recordWhatItLeft(open: OpenThread, cutOff: PromptRecord, end: RunEnd): Promise<void> {
+  const { thread } = open;
+  await recordEnd(open, { prompt: cutOff }, end);
   const prompt = readTranscript(thread).at(-1);
   if (prompt) thread.emit({ type: 'prompt', prompt });
 }
@@ -52,11 +49,6 @@ async function attempt(what: string, step: () => unknown): Promise<void> {
   }
 }
 
-function clear({ trash }: Context, place: TreePlace, keepBranch: boolean): Promise<void> {
-  const remove = (): Promise<void> => discard(trash, place, keepBranch);
-  return remove().catch((error: unknown) => trash.retryLater(place.container, error, remove));
-}
-
 async function settleMarked(context: Context, id: string, { layout, spare }: Partial<Marker>): Promise<void> {
   const { home, threads, spares, trash } = context;
   const place = layout && new TreePlace(home, id, layout);
@@ -64,14 +56,14 @@ async function settleMarked(context: Context, id: string, { layout, spare }: Par
     if (place) unmark(place);
   } else if (!place) trash.put(join(home.trees, id));
   else if (spare && existsSync(place.root)) spares.reopen(place, spare);
-  else await clear(context, place, false);
+  else await trash.insist(place.container, () => discard(trash, place, false));
 }
 
 /** Each tree that was being made or removed ends up whole or gone. */
 async function settleTrees(context: Context): Promise<void> {
   for (const [id, marker] of markedTrees(context.home)) await attempt(`settle the tree ${id}`, () => settleMarked(context, id, marker));
-  for (const { facts, place } of context.threads.usable) {
-    if (facts.archived && place && existsSync(place.container)) await clear(context, place, true);
+  for (const thread of context.threads.usable) {
+    if (thread.facts.archived && thread.place && existsSync(thread.place.container)) await freeArchived(thread);
   }
 }
 

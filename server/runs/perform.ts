@@ -62,14 +62,14 @@ export async function begin(
   return { prompt: thread.prompts.at(-1) as PromptRecord, notices, outside, conditions };
 }
 
-async function end(open: OpenThread, { prompt, outside }: Begun, ending: Ending): Promise<Change> {
+export async function recordEnd(open: OpenThread, { prompt, outside }: Pick<Begun, 'prompt' | 'outside'>, ending: Ending): Promise<void> {
   const { store, thread } = open;
   const start = thread.snapshots[prompt.record] as Snapshot;
   const [now, outsideNow] = await Promise.all([open.capture({ scan: true }), outside && lookOutside(open)]);
   const files = await differences(store, start, now, false);
   const changed = await changedOutside(open, outside, outsideNow);
   const snapshot = await open.snapshotRecord(now, 'runEnd', `After prompt ${prompt.number}`, prompt.number);
-  return { snapshot, end: { prompt: prompt.number, end: { ...ending, snapshot: now.id, files, changedOutside: changed } } };
+  thread.record({ snapshot, end: { prompt: prompt.number, end: { ...ending, snapshot: now.id, files, changedOutside: changed } } });
 }
 
 /** The system's own words for a write that the sandbox refused say neither why, nor where to write. */
@@ -123,7 +123,7 @@ async function conclude(thread: Thread, begun: Begun, ending: Ending): Promise<C
   const { number, snapshot } = begun.prompt;
   try {
     return await withThread(thread, async (open) => {
-      thread.record(await end(open, begun, ending));
+      await recordEnd(open, begun, ending);
       return thread.place && refresh(open);
     });
   } catch (error) {

@@ -9,7 +9,7 @@ import { holdFor, isAlive } from '../threads/terminal-hold';
 import type { Thread } from '../threads/thread';
 import { confinementOf, workplaceOf } from '../threads/workplace';
 import { agentContext } from './host';
-import { changedOutside, lookOutside, type Outside } from './outside';
+import { changedOutside, lookOutside } from './outside';
 import { showPages } from './perform';
 import { wake } from './rebuild';
 import { awaitSetup } from './setup';
@@ -17,32 +17,16 @@ import { takeSnapshot } from './timeline';
 
 const SETTLE_MS = 1000;
 
-/** The checkout as it was when a terminal agent started without a sandbox. */
-const checkoutAtStart = new WeakMap<Thread, Outside>();
-
 async function noteCheckout(open: OpenThread): Promise<void> {
   const { thread } = open;
-  if (checkoutAtStart.has(thread) || (await thread.context.agents.isolation({ confinement: confinementOf(thread) })).sandboxed) return;
-  const outside = await lookOutside(open);
-  if (outside) checkoutAtStart.set(thread, outside);
-  keepFromCompaction(thread);
-}
-
-/** A run takes this place while it lasts. */
-function keepFromCompaction(thread: Thread): void {
-  thread.live.outside ??= checkoutAtStart.get(thread);
-}
-
-function forgetCheckout(thread: Thread): Outside | undefined {
-  const before = checkoutAtStart.get(thread);
-  checkoutAtStart.delete(thread);
-  if (thread.live.outside === before) thread.live.outside = undefined;
-  return before;
+  if (thread.outsideOfTerminal || (await thread.context.agents.isolation({ confinement: confinementOf(thread) })).sandboxed) return;
+  thread.outsideOfTerminal = await lookOutside(open);
 }
 
 async function reportCheckout(open: OpenThread): Promise<void> {
   const { thread } = open;
-  const before = forgetCheckout(thread);
+  const before = thread.outsideOfTerminal;
+  thread.outsideOfTerminal = undefined;
   const changed = before ? await changedOutside(open, before, await lookOutside(open)) : [];
   if (changed.length === 0) return;
   const text = `Your checkout changed while the terminal agent ran: ${nameSome(changed)}. If that was not you, the agent wrote outside its tree.`;
@@ -63,7 +47,7 @@ export async function terminalLaunch(thread: Thread, agent: string | undefined, 
   const { cwd, env } = workplaceOf(thread, call.client);
   if (agent === undefined) return { command: '', args: [], cwd, env };
   await awaitSetup(thread);
-  if (!thread.facts.terminal) forgetCheckout(thread); // of a launch that never started
+  if (!thread.facts.terminal) thread.outsideOfTerminal = undefined; // of a launch that never started
   await withThread(thread, (open) => Promise.all([takeSnapshot(open, 'settled'), noteCheckout(open)]));
   return thread.context.agents.terminalLaunch(agentContext(thread, call.client, { ...thread.facts.choice, agent }));
 }
@@ -83,7 +67,6 @@ export function followTerminal(thread: Thread): void {
       else showPages(thread);
       const isFirstLook = previous === undefined;
       previous = id;
-      keepFromCompaction(thread);
       if (isFirstLook) await noteCheckout(open); // a backend that has restarted can only compare from here on
     }).catch((error: unknown) => log(`Could not take a snapshot of ${thread.id}`, error));
     if (lives) setTimeout(() => void look(), SETTLE_MS).unref();

@@ -31,10 +31,7 @@ async function rootsOfThread(thread: Thread): Promise<Root[]> {
   ]);
   return [
     ...recorded,
-    seen?.id,
-    seen?.omitted,
-    live.outside?.id,
-    live.outside?.omitted,
+    ...[seen, live.outside, thread.outsideOfTerminal].flatMap((snapshot) => [snapshot?.id, snapshot?.omitted]),
     ...(tree?.folder.roots ?? []),
     ...(place ? await cachedRoots(place.stampsFile) : []),
   ];

@@ -1,17 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { refreshQuietly } from '../changesets/changeset';
 import { announceNeighbours } from '../changesets/forecast';
-import { assertNoRun, assertNotHeld, assertSaved, type Consent } from '../changesets/guards';
+import { assertNoRun, assertNotHeld, assertSaved } from '../changesets/guards';
 import { isRefusal, OffshootError, type Loss } from '../protocol/errors';
 import { DEFAULT_LIMITS, type DeletePreview, type Size } from '../protocol/projects';
-import type { Snapshot } from '../snapshots/snapshot';
 import { syncFolder } from '../system/files';
 import { digest } from '../system/hash';
-import { log } from '../system/log';
 import { nameSome } from '../system/paths';
 import type { Context } from '../threads/context';
-import { closeTree, withThread, type OpenThread } from '../threads/open';
+import { closeTree, withThread } from '../threads/open';
 import { hangUp } from '../threads/terminal-hold';
 import type { Thread } from '../threads/thread';
 import { summaryOf } from '../threads/view';
@@ -62,7 +59,7 @@ export async function previewDelete(thread: Thread): Promise<DeletePreview> {
   };
 }
 
-function refuse(thread: Thread, verb: string, { losses, token }: Assessment, remedy: string): never {
+export function refuseLoss(thread: Thread, verb: string, { losses, token }: Assessment, remedy: string): never {
   const names = nameSome(
     losses.map(({ kind, path }) => (kind === 'commit' && !path.endsWith('.git') ? `commit ${path.slice(0, 8)}` : path)),
   );
@@ -74,7 +71,7 @@ function refuse(thread: Thread, verb: string, { losses, token }: Assessment, rem
 
 function assertConfirmed(thread: Thread, assessment: Assessment, confirm: string | undefined): void {
   if (assessment.losses.length === 0 || confirm === assessment.token) return;
-  refuse(
+  refuseLoss(
     thread,
     'Deleting',
     assessment,
@@ -91,20 +88,18 @@ async function remove(thread: Thread): Promise<void> {
   context.trash.put(thread.dir);
   context.threads.remove(thread);
   context.previews.forget(thread.id);
-  await Promise.all([closeTree(thread, false), syncFolder(context.home.threads)]);
-  try {
-    if (place) await discard(context.trash, place, false);
-    else context.trash.put(join(context.home.trees, thread.id));
-  } catch (error) {
-    log(`Could not clear away the tree of ${thread.id}`, error);
-    if (place) context.trash.retryLater(place.container, error, () => discard(context.trash, place, false));
-  }
+  await closeTree(thread, false);
+  const container = join(context.home.trees, thread.id);
+  await context.trash.insist(container, async () => {
+    await syncFolder(context.home.threads);
+    await (place ? discard(context.trash, place, false) : context.trash.put(container));
+  });
   announceNeighbours(thread);
   context.clients.broadcast('storage/changed', {});
 }
 
 /** Whatever still runs in the tree could add work after the check, so it ends first. */
-async function endProcesses(thread: Thread): Promise<void> {
+export async function endProcesses(thread: Thread): Promise<void> {
   const { terminal, title } = thread.facts;
   if (terminal && !(await hangUp(terminal)))
     throw new OffshootError('TERMINAL_ACTIVE', `The terminal agent in "${title}" could not be ended. Close its terminal first.`);
@@ -145,38 +140,4 @@ export async function deleteClean(threads: Thread[]): Promise<{ deleted: string[
     }
   }
   return result;
-}
-
-/** The tree's files, provided that a snapshot holds all of its work. */
-async function archivable(open: OpenThread): Promise<Snapshot> {
-  const { thread } = open;
-  assertNoRun(thread);
-  assertSaved(thread.context, thread.root);
-  const assessment = await assess(open, 'archive');
-  if (assessment.losses.length > 0 || !assessment.now)
-    refuse(thread, 'Archiving', assessment, 'A snapshot cannot hold that. Move or remove it first.');
-  return assessment.now;
-}
-
-/** Frees the tree's disk, and keeps the thread, its branch and its snapshots. */
-export async function archive(thread: Thread, consent: Consent): Promise<void> {
-  const { context, place } = thread;
-  if (!place) throw new OffshootError('NOTHING_TO_DO', `"${thread.facts.title}" works in the checkout itself, so it has no tree to free.`);
-  assertNotHeld(thread, consent);
-  drawOnReserve(context);
-  if (thread.facts.terminal) await withThread(thread, archivable); // a refusal must not end the terminal agent
-  await endProcesses(thread);
-  await withThread(thread, async (open) => {
-    if (thread.facts.archived) return;
-    const now = await archivable(open);
-    await refreshQuietly(open);
-    thread.record({
-      snapshot: await open.snapshotRecord(now, 'archive', 'When it was archived'),
-      set: { archived: true, terminal: null },
-    });
-    await thread.sync();
-    await closeTree(thread, false);
-    await discard(context.trash, place, true);
-  });
-  context.clients.broadcast('storage/changed', {});
 }

@@ -32,6 +32,8 @@ export class Thread extends History {
   readonly questions = new Map<string, (option: string) => void>();
   /** What is not in the log, because it still runs. `outside` is the checkout at the start of the run. */
   readonly live: { setup?: SetupReport; verify?: VerifyReport; outside?: Snapshot; flushOutput?: () => void } = {};
+  /** The checkout when a terminal agent started without a sandbox. */
+  outsideOfTerminal?: Snapshot;
   readonly dir: string;
   readonly logFile: string;
   /** Why its log cannot be used. */

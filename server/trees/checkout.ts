@@ -75,7 +75,7 @@ export class Checkout {
     const { repository } = this;
     const objectsStamp = `${stamp} ${repository && statIfPresent(join(repository.commonDir, 'objects/pack'))?.mtimeMs}`;
     if (objectsStamp === this.objectsStamp) return this;
-    this.committed?.rest();
+    void this.committed?.rest();
     this.committed = repository && new Objects({ cwd: repository.commonDir, env: { GIT_DIR: repository.commonDir } }, repository.format);
     this.objectsStamp = objectsStamp;
     return this;

@@ -5,6 +5,7 @@ import type { StorageReport } from '../protocol/projects';
 import { onWorkers } from '../snapshots/disk/pool';
 import type { Background } from '../system/background';
 import { ifPresent, randomId } from '../system/files';
+import { log } from '../system/log';
 import { Queue } from '../system/queue';
 
 /** Time for the watchers of what was thrown away to close, so that its removal floods no event queue. */
@@ -28,10 +29,13 @@ export class Trash {
     this.emptySoon();
   }
 
-  /** For a tree that could not even be moved here. It is listed as stuck until a retry succeeds. */
-  retryLater(path: string, error: unknown, retry: () => Promise<void>): void {
-    this.retries.set(path, retry);
-    this.stuck = [...this.stuck, { path, why: toErrorBody(error).message }];
+  /** Runs a job that clears a tree away, and never fails: the tree is listed as stuck until a retry succeeds. */
+  async insist(path: string, clear: () => Promise<void>): Promise<void> {
+    await clear().catch((error: unknown) => {
+      log(`Could not clear away ${path}`, error);
+      this.retries.set(path, clear);
+      this.stuck = [...this.stuck, { path, why: toErrorBody(error).message }];
+    });
   }
 
   emptySoon(): void {

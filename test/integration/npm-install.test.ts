@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { testBackend } from '../support/backend';
-import { ROOT } from '../support/dist';
+import { DIST, ROOT } from '../support/dist';
 import { git, read, repository, write } from '../support/folders';
 import { startModelServer } from '../support/model-server';
 
@@ -31,13 +31,13 @@ function freshClone(folder: string) {
 }
 
 const SOURCES = {
-  'a local git URL': async (clone: string) => `git+${pathToFileURL(clone)}`,
-  'npm pack': async (clone: string) => {
-    await npm(clone, 'pack');
-    return join(
-      clone,
-      readdirSync(clone).find((name) => name.endsWith('.tgz'))!,
-    );
+  'a local git URL': async (folder: string) => `git+${pathToFileURL(freshClone(join(folder, 'clone')))}`,
+  // Of the build under test. The git URL covers building in a fresh clone.
+  'npm pack': async (folder: string) => {
+    const built = join(folder, 'built');
+    cpSync(DIST, join(built, 'dist'), { recursive: true });
+    write(built, { 'package.json': JSON.stringify({ ...JSON.parse(read(ROOT, 'package.json')), scripts: {} }) });
+    return join(built, (await npm(built, 'pack', '--silent')).stdout.trim());
   },
 };
 
@@ -50,7 +50,7 @@ test.for(Object.entries(SOURCES))(
     const { root, env } = testBackend({ config: { agents: { pi: { baseUrl: model.url, model: 'scripted-a' } } } });
     const installed = join(root, 'installed');
     write(installed, { 'package.json': '{}' });
-    await npm(installed, 'install', await pack(freshClone(join(root, 'clone'))));
+    await npm(installed, 'install', await pack(root));
     expect(readdirSync(join(installed, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual(['offshoot']);
     expect(read(installed, 'node_modules/offshoot/dist/THIRD-PARTY-NOTICES.txt')).toContain('vscode-languageserver');
 

@@ -1,4 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -45,7 +46,9 @@ export async function serveWorkbench({ profile, vsix, password, settings, env }:
   const config = join(profile, 'config.yaml');
   mkdirSync(join(profile, 'data/User'), { recursive: true, mode: 0o700 });
   writeFileSync(join(profile, 'data/User/settings.json'), JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2));
-  writeFileSync(config, password === null ? 'auth: none\n' : `auth: password\npassword: "${password}"\n`, { mode: 0o600 });
+  // Given a plain password, code-server runs Argon2 on every request. A long random one needs no slow hash.
+  const hash = password && createHash('sha256').update(password).digest('hex');
+  writeFileSync(config, hash === null ? 'auth: none\n' : `auth: password\nhashed-password: "${hash}"\n`, { mode: 0o600 });
 
   const args = [entry, '--config', config, '--user-data-dir', join(profile, 'data'), '--extensions-dir', join(profile, 'extensions')];
   // These would move the server off loopback, change its password, or hand the command to the VS Code around this terminal.

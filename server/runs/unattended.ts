@@ -59,7 +59,7 @@ async function decide(thread: Thread, changeset: Changeset, { stopReason }: RunE
   const found = await conflictsInCheckout(context, facts.checkout, store, brief?.changes ?? []);
   const conflicts = found.map(({ path }) => ({ path }));
   if (changeset.files.every(({ held }) => held)) return kept('Its only files are ones that land when chosen by name.');
-  if (policy === 'keep') return kept('It is kept for your review.', { conflicts });
+  if (policy === 'keep') return kept('The changeset waits for your review.', { conflicts });
   if (stopReason !== 'end_turn') return kept(`The run did not end normally (${stopReason}).`, { conflicts });
   if (conflicts.length > 0) return kept(`It conflicts with your changes to ${nameSome(found.map(({ path }) => path))}.`, { conflicts });
   return landIfProven(thread, changeset, call);

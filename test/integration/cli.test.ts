@@ -284,6 +284,12 @@ describe('advice', () => {
     expect(await text('config', 'set', 'threads.setup', '["npm ci"]')).not.toContain(advice);
   });
 
+  test('`config` fails when a file is invalid, since it then shows defaults in its place', async () => {
+    const own = testBackend({ config: { threads: { spares: '0' } } });
+    const { status, stdout } = await own.cli({ cwd: newProject().path }, 'config');
+    expect([status, stdout]).toEqual([1, expect.stringContaining('threads.spares must be a whole number')]);
+  });
+
   test('`fork` names the context files that are newer in the checkout', async () => {
     const { path, run, staged } = newProject();
     const { id } = await staged('true');

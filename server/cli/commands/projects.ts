@@ -21,7 +21,11 @@ export function addProjectCommands(program: Command, cli: Cli): void {
     .command('config')
     .description('show each setting, with the layer that it comes from')
     .addHelpText('after', examples('config', `config set verify.commands '["npm test"]' --layer shared`))
-    .action(async () => cli.show(await cli.call('project/settings', { project: await cli.project() }), settingsView));
+    .action(async () => {
+      const settings = await cli.call('project/settings', { project: await cli.project() });
+      cli.show(settings, settingsView);
+      cli.judge(settings.problems.length === 0);
+    });
 
   config
     .command('set')

@@ -112,6 +112,7 @@ export function crowdedViews() {
       await quiet(backend);
       samples.set(name, []);
       for (let round = 0; round < 3; round++) samples.get(name)!.push(await clickUntil(wb, await prepare(), shown));
+      console.error(`  ${name}: ${samples.get(name)!.map(figure).join(', ')}`);
     };
     const medium = await checkOut('medium', wb.root);
     const changed = await backend.call('thread/new', { project: medium.path, title: 'Many files' });
@@ -138,7 +139,8 @@ export function crowdedViews() {
     for (let made = 1; made < 500; made++) await startThread(backend, small);
     const railTab = async () => {
       await wb.showView(/^Explorer/);
-      await wb.page.reload();
+      // Unlike the browser's reload, this one saves which view is open.
+      await Promise.all([wb.page.waitForEvent('load'), wb.palette('Developer: Reload Window')]);
       await wb.page.locator('.explorer-folders-view .monaco-list-row').first().waitFor();
       await sleep(5000);
       return wb.page.locator('.part.activitybar').getByRole('tab', { name: /^Offshoot/ });

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import { OffshootError, toErrorBody } from '../protocol/errors';
 import { ifPresent, statIfPresent, syncFolder, writeWhole } from '../system/files';
 import { parseLine, readLines } from '../system/jsonl';
-import { paced } from '../system/pace';
+import { allFinished, paced } from '../system/pace';
 import { loadBrief } from './brief';
 import type { Context } from './context';
 import { FORMAT, type Entry } from './log';
@@ -99,7 +99,7 @@ export class Threads {
     try {
       mkdirSync(thread.dir, { recursive: true });
       await prepare?.(thread);
-      await Promise.all([writeWhole(thread.logFile, `${all.join('\n')}\n`), syncFolder(this.context.home.threads)]);
+      await allFinished([writeWhole(thread.logFile, `${all.join('\n')}\n`), syncFolder(this.context.home.threads)]);
     } catch (error) {
       this.context.trash.put(thread.dir);
       throw error;
